@@ -1,0 +1,1 @@
+"""Statistics for reader studies. Needs neither Django nor torch."""

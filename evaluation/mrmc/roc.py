@@ -1,0 +1,47 @@
+"""Reader-averaged ROC curves."""
+
+import numpy as np
+import pandas as pd
+
+from evaluation.mrmc.merit import Floats
+from evaluation.mrmc.reads import Reads
+
+Curve = tuple[Floats, Floats]
+"""False-positive and true-positive rates."""
+
+
+def average_roc(frame: pd.DataFrame) -> dict[str, Curve]:
+    """Average each arm's empirical curves along the diagonals of ROC space.
+
+    This treats sensitivity and specificity alike and keeps the area equal to the mean AUC
+    (Chen and Samuelson, Br J Radiol 2014). Like `analyze`, it leaves out a reader who lacks
+    either class in some arm.
+    """
+    reads = Reads.from_frame(frame, "rating")
+    has_class = [(reads.present & (reads.truth == kind)).any(axis=-1) for kind in (True, False)]
+    usable = np.all(has_class, axis=(0, 1))
+    if not usable.any():
+        return {}
+    return {
+        arm: _diagonal_mean([_empirical(row, reads) for row in ratings[usable]])
+        for arm, ratings in zip(reads.arms, reads.values, strict=True)
+    }
+
+
+def _empirical(ratings: Floats, reads: Reads) -> Curve:
+    present = ~np.isnan(ratings)
+    thresholds = np.append(np.inf, np.unique(ratings[present])[::-1])
+
+    def called_positive(of_class: Floats) -> Floats:
+        return 1 - np.searchsorted(np.sort(of_class), thresholds) / len(of_class)
+
+    return (
+        called_positive(ratings[present & ~reads.truth]),
+        called_positive(ratings[present & reads.truth]),
+    )
+
+
+def _diagonal_mean(curves: list[Curve]) -> Curve:
+    along = np.unique(np.concatenate([fpr + tpr for fpr, tpr in curves]))
+    across = np.mean([np.interp(along, fpr + tpr, tpr - fpr) for fpr, tpr in curves], axis=0)
+    return (along - across) / 2, (along + across) / 2
