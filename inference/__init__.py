@@ -1,0 +1,1 @@
+"""Models: arrays in, typed predictions out. Needs neither Django nor DICOM."""

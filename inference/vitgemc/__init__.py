@@ -1,0 +1,1 @@
+"""ViTGEMC: a ViT embedding routes each breast to the expert of the dataset it resembles."""

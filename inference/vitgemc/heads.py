@@ -1,0 +1,42 @@
+"""An expert's classifier over backbone features, kept as plain arrays.
+
+scikit-learn only fits it: a pickled estimator would not survive an upgrade.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+Floats = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Head:
+    weights: Floats
+    """The linear classifier. It also gives the heatmap its gradient, which stumps cannot."""
+    bias: Floats
+    stump_features: NDArray[np.int64]
+    """Empty unless AdaBoost is the classifier."""
+    stump_thresholds: NDArray[np.float64]
+    stump_votes: Floats
+    """A stump's vote at or below its threshold, and above it."""
+    calibration: Floats
+    """Slope and intercept from a score to the log odds of malignancy."""
+    threshold: Floats
+    """Fitted as the prevalence, where calibrated output maximises sensitivity plus specificity."""
+
+    @property
+    def kind(self) -> str:
+        return "AdaBoost" if len(self.stump_features) else "linear"
+
+    def score(self, features: Floats) -> Floats:
+        if not len(self.stump_features):
+            return features @ self.weights + self.bias
+        above = features[:, self.stump_features] > self.stump_thresholds
+        return np.where(above, self.stump_votes[:, 1], self.stump_votes[:, 0]).sum(axis=1)
+
+    def probability(self, features: Floats) -> Floats:
+        slope, intercept = self.calibration
+        return expit(slope * self.score(features) + intercept)
