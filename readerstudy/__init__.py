@@ -1,0 +1,1 @@
+"""Multi-reader studies of mammography AI."""
