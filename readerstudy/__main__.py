@@ -1,0 +1,3 @@
+from readerstudy.cli import main
+
+main()

@@ -1,0 +1,53 @@
+"""Creating accounts. There is no open sign-up."""
+
+from django.contrib.auth.tokens import default_token_generator
+from django.core.signing import Signer
+from django.db import transaction
+from django.utils.http import urlsafe_base64_encode
+
+from evaluation.errors import InputError
+from readerstudy.accounts.models import User
+from readerstudy.audit.models import record
+
+
+def needs_setup() -> bool:
+    return not User.objects.exists()
+
+
+def setup_token() -> str:
+    """Proves that whoever sets up a public server can see its console."""
+    return Signer().signature("first administrator")
+
+
+@transaction.atomic
+def create_first_administrator(user: User) -> None:
+    if not needs_setup():
+        raise InputError("This server already has an administrator.")
+    user.is_superuser = True
+    user.save()
+    record(user, "created the first administrator", user)
+
+
+@transaction.atomic
+def invite(user: User, actor: User) -> None:
+    """Save a new account, which cannot sign in until its owner follows an invitation."""
+    user.invited_by = actor
+    user.set_unusable_password()
+    user.save()
+    record(actor, "invited", user, can_coordinate=user.can_coordinate)
+
+
+def may_issue_invitation(user: User, actor: User) -> bool:
+    """A link sets the password, so only administrators may issue one for an account in use."""
+    return actor.is_superuser or (user.invited_by_id == actor.pk and not user.has_usable_password())
+
+
+def issue_invitation(user: User, actor: User) -> dict[str, str]:
+    """The parts of a link that expires, and that stops working once a password is set."""
+    if not may_issue_invitation(user, actor):
+        raise InputError(f"Only an administrator can make a new link for {user}.")
+    record(actor, "issued an invitation", user)
+    return {
+        "uidb64": urlsafe_base64_encode(str(user.pk).encode()),
+        "token": default_token_generator.make_token(user),
+    }

@@ -1,0 +1,1 @@
+"""Models and their predictions. The only door to `inference`."""

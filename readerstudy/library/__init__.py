@@ -1,0 +1,1 @@
+"""Datasets, exams, images and truth."""

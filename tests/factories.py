@@ -1,0 +1,145 @@
+"""Small libraries and studies, built through the product's own functions."""
+
+import base64
+import io
+import itertools
+
+import numpy as np
+from django.db import transaction
+from PIL import Image as Picture
+from pydicom import uid
+
+from benchmarks.harness.client import PASSWORD
+from readerstudy.accounts.models import User
+from readerstudy.ai.catalogue import input_key
+from readerstudy.ai.models import AiModel, Prediction
+from readerstudy.demo.phantom_files import as_dicom
+from readerstudy.library.datasets import find_or_create_dataset
+from readerstudy.library.importing import import_images
+from readerstudy.library.labels import read_label_sheet
+from readerstudy.library.models import Breast
+from readerstudy.library.sources import SourceFile
+from readerstudy.reading import reads
+from readerstudy.studies.case_list import draw_case_list
+from readerstudy.studies.drafting import create_study, set_design
+from readerstudy.studies.launching import launch
+from readerstudy.studies.protocol import GROUPS, Stratum
+from readerstudy.studies.roles import add_member
+
+_serial = itertools.count()
+
+
+class SilentWork:
+    def progress(self, done, doing):
+        pass
+
+    def writing(self):
+        return transaction.atomic()
+
+
+def make_user(username=None, **fields):
+    return User.objects.create_user(username or f"user{next(_serial)}", password=PASSWORD, **fields)
+
+
+def breast_pixels(seed, side="L", shape=(96, 64), highest=255):
+    """A noisy half ellipse against the chest wall, on black."""
+    y, x = np.indices(shape)
+    inside = (x / (0.8 * shape[1])) ** 2 + ((y - shape[0] / 2) / (0.45 * shape[0])) ** 2 < 1
+    pixels = inside * np.random.default_rng(seed).integers(highest // 3, highest, shape)
+    return np.ascontiguousarray(pixels[:, :: -1 if side == "R" else 1], np.min_scalar_type(highest))
+
+
+def picture_file(pixels, kind="PNG"):
+    buffer = io.BytesIO()
+    Picture.fromarray(pixels).save(buffer, kind)
+    return buffer.getvalue()
+
+
+def dicom_file(pixels, patient="P1", side="L", view="CC", **header):
+    """Uncompressed. A header value of None removes that element."""
+    dataset = as_dicom(np.zeros(pixels.shape, np.uint16), patient, side, view)
+    dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+    dataset.add_new("PixelData", "OW", pixels.astype("<u2").tobytes())
+    dataset.BitsStored, dataset.HighBit = 16, 15
+    dataset.PixelRepresentation = int(pixels.dtype.kind == "i")
+    for keyword, value in header.items():
+        dataset.pop(keyword, None)
+        if value is not None:
+            setattr(dataset, keyword, value)
+    buffer = io.BytesIO()
+    dataset.save_as(buffer, enforce_file_format=True)
+    return buffer.getvalue()
+
+
+def import_files(files, sheet=None, *, name="Set", site="", actor=None, cut="4B"):
+    dataset = find_or_create_dataset(name, site, actor)
+    sources = [SourceFile(file, lambda data=data: data) for file, data in files.items()]
+    labels = read_label_sheet(sheet.encode(), cut) if sheet else None
+    return dataset, import_images(dataset, sources, labels, SilentWork(), actor)
+
+
+def make_dataset(name="Set", patients=8, actor=None, prefix="p"):
+    """Four views a patient. Odd patients have BI-RADS 5 on the left; the rest is BI-RADS 1."""
+    files, sheet = {}, "file,patient,side,view,birads,density\n"
+    for patient, side, view in itertools.product(range(patients), "RL", ("CC", "MLO")):
+        file = f"{prefix}{patient}-{side}-{view}.png"
+        files[file] = picture_file(breast_pixels([patient, ord(side), len(view)], side))
+        sheet += (
+            f"{file},{prefix}{patient},{side},{view},{5 if patient % 2 and side == 'L' else 1},B\n"
+        )
+    return import_files(files, sheet, name=name, actor=actor)[0]
+
+
+def plant_model(dataset, name="Model", probability=None, heatmap=bytes(range(0, 256, 32))):
+    """A model that has already predicted on every breast, by default correctly."""
+    model = AiModel.objects.create(name=name, config={}, seed=0, folder="planted")
+    model.datasets.add(dataset)
+    grid = {
+        "rows": 4,
+        "columns": 2,
+        "values": base64.b64encode(heatmap).decode(),
+        "box": [0, 0, 1, 1],
+    }
+    for breast in Breast.objects.filter(exam__dataset=dataset):
+        score = probability or (0.9 if breast.malignant else 0.1)
+        Prediction.objects.create(
+            model=model,
+            breast=breast,
+            input_key=input_key(breast.images.all()),
+            probability=score,
+            positive=score > 0.5,
+            heatmaps={"CC": grid, "MLO": grid},
+        )
+    return model
+
+
+def truth_strata(dataset, per_class):
+    groups = ("Not malignant", "Malignant")
+    return [Stratum(dataset=dataset.name, where=GROUPS[each], count=per_class) for each in groups]
+
+
+def make_draft(dataset=None, model=None, *, per_class=2, readers=2, unit="exam", **protocol):
+    coordinator = make_user(can_coordinate=True)
+    dataset = dataset or make_dataset(patients=2 * per_class)
+    dataset.members.add(coordinator)
+    study = create_study(f"Study {next(_serial)}", coordinator)
+    set_design(study, model or plant_model(dataset), coordinator, **{"washout_days": 0} | protocol)
+    draw_case_list(study, unit, truth_strata(dataset, per_class), 7, coordinator)
+    for _ in range(readers):
+        add_member(study, make_user(), "reader", coordinator)
+    return study
+
+
+def make_study(*arguments, **options):
+    study = make_draft(*arguments, **options)
+    launch(study, member(study, "coordinator").user)
+    return study
+
+
+def member(study, role="reader"):
+    return study.memberships.filter(role=role).first()
+
+
+def read(assignment, birads="1", interruptions=()):
+    reads.open_read(assignment)
+    reads.answer(assignment, birads, "key", interruptions)
