@@ -1,0 +1,1 @@
+"""Everything after launch: washout, clock, answers and data lock."""

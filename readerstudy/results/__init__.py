@@ -1,0 +1,1 @@
+"""From locked reads to statistics and exports."""

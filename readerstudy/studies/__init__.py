@@ -1,0 +1,1 @@
+"""Everything up to launch: protocol, roles, case list and schedule."""

@@ -1,0 +1,44 @@
+"""The predictions that a study's assisted arm needs."""
+
+from collections import defaultdict
+
+from readerstudy.ai.catalogue import input_key, request_predictions, seen_persons
+from readerstudy.ai.models import Prediction
+from readerstudy.library.identity import People
+from readerstudy.library.models import Image
+from readerstudy.studies.models import Case, Study
+
+
+def model_inputs(study: Study) -> list[tuple[Case, list[Image]]]:
+    """Each breast of each case, as the images that the model is given."""
+    inputs = defaultdict(list)
+    for case in study.cases.prefetch_related("images"):
+        for image in case.images.all():
+            inputs[case, image.breast_id].append(image)
+    return [(case, images) for (case, _), images in inputs.items()]
+
+
+def find_predictions(study: Study) -> list[tuple[Case, list[Image], Prediction | None]]:
+    made = Prediction.objects.filter(
+        model=study.model_id, breast__exam__in=study.cases.values("exam")
+    )
+    by_key = {prediction.input_key: prediction for prediction in made}
+    return [(case, images, by_key.get(input_key(images))) for case, images in model_inputs(study)]
+
+
+def cases_seen_in_training(study: Study) -> int:
+    if study.model is None:
+        return 0
+    people = People()
+    in_study = people.persons(study.cases.values_list("patient", flat=True))
+    return len(in_study & seen_persons(study.model, people))
+
+
+def queue_predictions(study: Study) -> None:
+    """Queue whatever is missing. It waits on the same queue behind the model's training."""
+    missing = [images for _, images, made in find_predictions(study) if made is None]
+    wanted = study.model and missing and not cases_seen_in_training(study)
+    study.prediction_job = (
+        request_predictions(study.model, missing) if study.model and wanted else None
+    )
+    study.save()
