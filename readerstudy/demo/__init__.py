@@ -1,0 +1,1 @@
+"""Phantom mammograms and the demo studies."""

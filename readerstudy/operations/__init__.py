@@ -1,0 +1,1 @@
+"""Serving, workers and the commands."""

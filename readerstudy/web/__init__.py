@@ -1,0 +1,1 @@
+"""Pages and the API. They parse, authorise and call the packages below."""

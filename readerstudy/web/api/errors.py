@@ -1,0 +1,16 @@
+from typing import Any
+
+from rest_framework import status
+from rest_framework.response import Response
+from rest_framework.views import exception_handler
+
+from evaluation.errors import InputError
+from readerstudy.reading.reads import OutOfTurnError
+
+
+def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, OutOfTurnError):
+        return Response({"detail": str(error)}, status.HTTP_409_CONFLICT)
+    if isinstance(error, InputError):
+        return Response({"detail": str(error)}, status.HTTP_400_BAD_REQUEST)
+    return exception_handler(error, context)

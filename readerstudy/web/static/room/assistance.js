@@ -1,0 +1,42 @@
+// The AI's output for the open case.
+
+import { find, isPressed } from "../dom.js";
+import { heatmapOverlay } from "../viewer/heatmap.js";
+
+/**
+ * @typedef {object} Prediction
+ * @property {"L" | "R"} side
+ * @property {boolean} failed
+ * @property {number} probability
+ * @property {boolean} positive
+ * @property {Record<string, import("../viewer/heatmap.js").HeatmapInfo>} heatmaps
+ */
+
+const SIDES = { R: "Right", L: "Left" };
+
+/** @param {Prediction[] | null} predictions @param {import("../viewer/hanging.js").Hanging} hanging */
+export function showAssistance(predictions, hanging) {
+  find("#ai").replaceChildren(
+    predictions ? "AI" : "No AI for this case",
+    ...(predictions ?? []).map(describe),
+  );
+  for (const pane of hanging.panes) {
+    const { side, view } = pane.picture.info;
+    const heatmap = predictions?.find((each) => each.side === side)?.heatmaps[view];
+    pane.overlay = heatmap && heatmapOverlay(heatmap);
+  }
+  find("#heatmap").hidden = !hanging.panes.some((pane) => pane.overlay);
+  hanging.showsOverlays = isPressed(find("#heatmap"));
+}
+
+/** @param {Prediction} prediction */
+function describe({ side, failed, positive, probability }) {
+  const line = document.createElement("span");
+  if (failed) {
+    line.textContent = `${SIDES[side]}: AI failed`;
+  } else {
+    line.className = positive ? "positive" : "negative";
+    line.textContent = `${SIDES[side]}: ${positive ? "suspicious" : "not suspicious"}, ${Math.round(100 * probability)}% malignant`;
+  }
+  return line;
+}

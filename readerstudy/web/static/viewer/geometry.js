@@ -1,0 +1,82 @@
+// Where image pixels land on the screen. All lengths are device pixels.
+
+/**
+ * @typedef {import("./picture.js").ImageInfo} ImageInfo
+ * @typedef {{width: number, height: number}} Size
+ * @typedef {{x: number, y: number}} Point
+ * @typedef {{scale: number, x: number, y: number}} Transform screen = image × scale + (x, y)
+ *
+ * @typedef {object} Camera Shared by all panes, and mirrored between the sides.
+ * @property {number} zoom
+ * @property {number} out Pan away from the chest wall.
+ * @property {number} down
+ */
+
+/** @type {Camera} */
+export const FITTED = { zoom: 1, out: 0, down: 0 };
+const ZOOM_LIMITS = [0.1, 64];
+
+/**
+ * The grid that shows the breasts largest, all at one physical scale.
+ * @param {ImageInfo[]} images
+ * @param {Size} stage
+ */
+export function arrange(images, stage) {
+  const isCalibrated = images.every((image) => image.spacing_mm);
+  const pixelSizes = images.map((image) => (isCalibrated && image.spacing_mm) || 1);
+  // Even numbers of columns keep each right and left pair back to back.
+  const columnCounts = images.length === 1 ? [1] : [2, 4].filter((n) => n <= images.length + 1);
+  const grids = columnCounts.map((columns) => {
+    const width = Math.floor(stage.width / columns);
+    const height = Math.floor(stage.height / Math.ceil(images.length / columns));
+    const fits = images.map(
+      ({ breast_box: [left, top, right, bottom] }, at) =>
+        Math.min(width / (right - left), height / (bottom - top)) / pixelSizes[at],
+    );
+    return { columns, size: { width, height }, fit: Math.min(...fits) };
+  });
+  const best = grids.reduce((one, other) => (other.fit > one.fit ? other : one));
+  return { ...best, scales: pixelSizes.map((pixelSize) => best.fit * pixelSize) };
+}
+
+/**
+ * The one transform that pixels and overlays share.
+ * @param {ImageInfo} image @param {Size} pane @param {number} fittedScale @param {Camera} camera
+ * @returns {Transform}
+ */
+export function transform(image, pane, fittedScale, camera) {
+  const [left, top, right, bottom] = image.breast_box;
+  const scale = fittedScale * camera.zoom;
+  const x =
+    image.side === "R" ? pane.width - camera.out - right * scale : camera.out - left * scale;
+  const y = pane.height / 2 + camera.down - ((top + bottom) / 2) * scale;
+  // Whole pixels, so that 1:1 is not blurred by resampling.
+  return { scale, x: Math.round(x), y: Math.round(y) };
+}
+
+/**
+ * Zoom while the tissue at `point` of a pane stays where it is.
+ * @param {Camera} camera @param {number} factor @param {Point} point @param {string} side @param {Size} pane
+ * @returns {Camera}
+ */
+export function zoomed(camera, factor, point, side, pane) {
+  const zoom = Math.min(Math.max(camera.zoom * factor, ZOOM_LIMITS[0]), ZOOM_LIMITS[1]);
+  const out = side === "R" ? pane.width - point.x : point.x;
+  const down = point.y - pane.height / 2;
+  const grown = zoom / camera.zoom;
+  return { zoom, out: out - (out - camera.out) * grown, down: down - (down - camera.down) * grown };
+}
+
+/** @param {Camera} camera @param {Point} by @param {string} side @returns {Camera} */
+export function panned(camera, by, side) {
+  return { ...camera, out: camera.out + (side === "R" ? -by.x : by.x), down: camera.down + by.y };
+}
+
+/**
+ * The level with one to two pixels for each screen pixel. A finer one would be sampled so
+ * sparsely that calcifications vanish.
+ * @param {number} scale @param {number} levels
+ */
+export function levelFor(scale, levels) {
+  return Math.min(Math.max(Math.floor(-Math.log2(scale) + 1e-9), 0), levels - 1);
+}

@@ -1,0 +1,118 @@
+"""What can go wrong during a read, and that none of it loses or doubles an answer."""
+
+import pytest
+from django.contrib.sessions.models import Session
+from playwright.sync_api import expect
+
+from readerstudy.reading.models import Answer, Read
+from tests.browser.actions import answer, expect_case, on_screen, sign_in, start_reading
+from tests.factories import make_study, member
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture
+def room(live_server, new_page):
+    study = make_study(per_class=1, washout_days=28)
+    page = new_page(live_server.url)
+    page.clock.install()
+    page.goto(f"/studies/{study.pk}/read/")
+    sign_in(page, member(study).user.username)
+    expect(page.get_by_text("0 of 4 read")).to_be_visible()
+    assert not Read.objects.exists()
+    start_reading(page)
+    return page
+
+
+def stored():
+    return list(Answer.objects.order_by("pk").values_list("birads", "read__interruptions"))
+
+
+def test_enter_alone_answers_nothing_and_the_session_ends_at_the_washout(room):
+    answer(room, "b")
+    for _ in range(3):
+        room.keyboard.press("Enter")
+    expect_case(room, 2)
+    expect(room.locator("#choices [aria-pressed=true]")).to_have_count(0)
+    answer(room, "1")
+    expect(room.get_by_text("The next case unlocks")).to_be_visible()
+    assert stored() == [("4B", []), ("1", [])]
+
+
+def test_a_reload_keeps_the_clock_and_the_choice(room):
+    opened_at = Read.objects.get().opened_at
+    room.keyboard.press("3")
+    room.reload()
+    expect_case(room, 1)
+    expect(room.locator("#choices [aria-pressed=true]")).to_have_text("3")
+    assert Read.objects.get().opened_at == opened_at
+
+
+def test_an_answer_survives_an_outage_and_a_reload(room):
+    room.route("**/answer/", lambda route: route.abort())
+    answer(room, "5")
+    expect(room.get_by_text("has not reached the server")).to_be_visible()
+    room.reload()
+    expect(room.get_by_text("has not reached the server")).to_be_visible()
+    room.unroute("**/answer/")
+    expect(room.get_by_text("1 of 4 read")).to_be_visible()
+    ((birads, interruptions),) = stored()
+    assert birads == "5"
+    assert "connection" in interruptions
+
+
+def test_a_lost_reply_does_not_double_the_answer(room):
+    room.wait_for_load_state("networkidle")
+    room.route("**/answer/", lambda route: (route.fetch(), route.abort()), times=1)
+    answer(room, "2")
+    expect_case(room, 2)
+    assert stored() == [("2", [])]
+
+
+def test_an_answer_survives_an_expired_sign_in(room):
+    Session.objects.all().delete()
+    answer(room, "c")
+    room.get_by_role("link", name="Sign in again").click()
+    sign_in(room, Read.objects.get().assignment.reader.user.username)
+    expect(room.get_by_text("1 of 4 read")).to_be_visible()
+    assert stored() == [("4C", ["connection"])]
+
+
+def test_a_second_tab_cannot_overwrite(room):
+    other = room.context.new_page()
+    other.goto(room.url)
+    expect_case(other, 1)
+    answer(room, "1")
+    expect_case(room, 2)
+    answer(other, "5")
+    expect(other.get_by_text("already has an answer")).to_be_visible()
+    assert [birads for birads, _ in stored()] == ["1"]
+
+
+def test_a_pause_blanks_the_images_even_after_a_reload(room):
+    room.keyboard.press("p")
+    expect(room.get_by_role("button", name="Resume")).to_be_visible()
+    room.reload()
+    expect(room.get_by_role("button", name="Resume")).to_be_visible()
+    assert on_screen(room)[:200].max() == 0
+    start_reading(room)
+    assert on_screen(room)[:200].max() > 100
+    assert Read.objects.get().paused_seconds > 0
+
+
+def test_stopping_between_cases_leaves_the_next_unopened(room):
+    room.keyboard.press("s")
+    answer(room, "1")
+    expect(room.get_by_text("1 of 4 read")).to_be_visible()
+    assert Read.objects.count() == 1
+
+
+def test_idleness_and_a_hidden_tab_are_reported(room):
+    room.clock.fast_forward(130_000)
+    room.evaluate("""() => {
+        Object.defineProperty(document, "hidden", {value: true});
+        document.dispatchEvent(new Event("visibilitychange"));
+    }""")
+    answer(room, "1")
+    expect_case(room, 2)
+    assert sorted(stored()[0][1]) == ["hidden", "idle"]

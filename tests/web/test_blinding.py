@@ -1,0 +1,135 @@
+"""Plant what could leak, record every byte that a reader gets, and look for it."""
+
+import base64
+import gzip
+import re
+
+import pytest
+
+from readerstudy.ai.models import Prediction
+from readerstudy.library.models import Breast, Exam, Image, Patient
+from readerstudy.reading.models import Read
+from readerstudy.studies.models import Assignment, Case
+from tests.factories import make_dataset, make_study, member, plant_model, read
+
+pytestmark = pytest.mark.django_db
+HEATMAP = b"HOTSPOTS"
+AI_OUTPUT = [b"0.87654", base64.b64encode(HEATMAP)]
+
+
+@pytest.fixture
+def study():
+    dataset = make_dataset("SECRETSET", 4, prefix="SECRETPATIENT")
+    Image.objects.update(manufacturer="SECRETVENDOR")
+    model = plant_model(dataset, "SECRETMODEL", 0.87654, HEATMAP)
+    return make_study(dataset, model, design="separate", order="fixed")
+
+
+def record_until_open(client, study):
+    """Every response up to the opening of the current case, the next one's prefetch included."""
+    responses = [client.get(path) for path in ("/", f"/studies/{study.pk}/read/")]
+    responses.append(client.get(f"/api/studies/{study.pk}/worklist/"))
+    upcoming = responses[-1].json()["upcoming"]
+    responses += [
+        client.get(url) for each in upcoming for image in each["images"] for url in image["levels"]
+    ]
+    assert {response.status_code for response in responses} == {200}
+    return upcoming[0]["url"], responses
+
+
+def record_read(client, study):
+    url, responses = record_until_open(client, study)
+    for action, body in (
+        ("open", {}),
+        ("clock", {"event": "heartbeat"}),
+        ("answer", {"birads": "1", "key": "k"}),
+    ):
+        responses.append(client.post(f"{url}{action}/", body, "application/json"))
+        assert responses[-1].status_code == 200
+    return responses
+
+
+def as_bytes(responses):
+    everything = b"".join(
+        each.serialize_headers()
+        + (gzip.decompress(each.content) if "Content-Encoding" in each else each.content)
+        for each in responses
+    )
+    # Django masks the CSRF token afresh in every page.
+    return re.sub(rb'(csrf[^>]*=")\w{64}', rb"\1", everything)
+
+
+def test_nothing_planted_reaches_a_reader_of_an_unassisted_case(client, study):
+    client.force_login(member(study).user)
+    identifiers = [
+        *Image.objects.values_list("pixel_hash", flat=True),
+        *(image.folder.hex for image in Image.objects.all()),
+        *Exam.objects.values_list("pseudonym", flat=True),
+        *Patient.objects.values_list("pseudonym", flat=True),
+    ]
+    truth = [b"secret", b"malignant", b"truth", b"stratum", b"density", b"assisted"]
+    truth += [each[:10].encode() for each in identifiers]
+
+    # The second unassisted case is read while the first assisted one is prefetched.
+    received = as_bytes(record_read(client, study) + record_read(client, study))
+    assert [each.assignment.arm for each in Read.objects.all()] == ["unassisted"] * 2
+    assert [secret for secret in truth if secret in received.lower()] == []
+    assert [secret for secret in AI_OUTPUT if secret in received] == []
+
+    assisted = as_bytes(record_read(client, study))
+    assert [secret for secret in AI_OUTPUT if secret in assisted] == AI_OUTPUT
+    assert [secret for secret in truth if secret in assisted.lower()] == []
+
+
+def change_every_secret():
+    Prediction.objects.update(probability=None, positive=None, heatmaps={}, failure="Failed.")
+    Breast.objects.update(malignant=True, birads="6", density="D")
+    for case in Case.objects.all():
+        Case.objects.filter(pk=case.pk).update(
+            malignant=not case.malignant, stratum=1 - case.stratum
+        )
+
+
+def test_an_unassisted_read_is_the_same_bytes_whatever_the_truth_and_the_ai(client, study):
+    client.force_login(member(study).user)
+    read(member(study).assignments.first())
+    before = as_bytes(record_read(client, study))
+    latest = Read.objects.latest("pk")
+    latest.answers.all().delete()
+    latest.delete()
+    change_every_secret()
+    assert as_bytes(record_read(client, study)) == before
+
+
+def test_until_it_is_open_a_case_does_not_even_show_its_arm(client, study):
+    client.force_login(member(study).user)
+    before = as_bytes(record_until_open(client, study)[1])
+    Assignment.objects.update(arm="assisted")
+    change_every_secret()
+    assert as_bytes(record_until_open(client, study)[1]) == before
+
+
+def test_pixels_are_served_for_the_current_and_next_case_only(client, study):
+    reader = member(study)
+    client.force_login(reader.user)
+    read(reader.assignments.first())
+    statuses = [
+        client.get(f"/api/assignments/{each.pk}/images/0/0/").status_code
+        for each in reader.assignments.all()
+    ]
+    assert statuses == [404, 200, 200, 404]
+
+
+def test_a_late_replay_does_not_open_a_later_case(client, study):
+    reader = member(study)
+    client.force_login(reader.user)
+    first, second = reader.assignments.all()[:2]
+    read(first), read(second)
+    body = {"birads": "1", "key": "key", "open_next": True}
+    assert (
+        client.post(f"/api/assignments/{first.pk}/answer/", body, "application/json").json()[
+            "opened"
+        ]
+        is None
+    )
+    assert Read.objects.count() == 2
