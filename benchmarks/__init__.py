@@ -1,0 +1,1 @@
+"""Speed, measured beside the peers. Run `python -m benchmarks`."""

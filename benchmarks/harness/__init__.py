@@ -1,0 +1,1 @@
+"""Driving the real product from outside, for benchmarks and tests alike."""

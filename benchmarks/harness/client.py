@@ -1,0 +1,71 @@
+"""A person's session over HTTP, using the same forms and API as a browser."""
+
+import re
+import time
+from typing import Any
+
+import requests
+
+PASSWORD = "a long enough password"
+
+
+class Client:
+    def __init__(self, address: str) -> None:
+        self.address = address
+        self.session = requests.Session()
+        self.session.trust_env = False
+
+    def get(self, path: str) -> Any:
+        return self._send("GET", path)
+
+    def submit(self, path: str, **fields: Any) -> Any:
+        return self._send("POST", path, data=fields)
+
+    def call(self, path: str, **body: Any) -> Any:
+        return self._send("POST", path, json=body).json()
+
+    def _send(self, method: str, path: str, **content: Any) -> Any:
+        headers = {"X-CSRFToken": self.session.cookies.get("csrftoken") or ""}
+        url = self.address + path.removeprefix(self.address)
+        response = self.session.request(method, url, headers=headers, timeout=60, **content)
+        response.raise_for_status()
+        if problem := re.search(r'class="(?:notice error|errorlist)[^>]*>(.*)', response.text):
+            raise RuntimeError(f"{path}: {problem[1]}")
+        return response
+
+    def set_up(self) -> None:
+        self.get("/setup/")
+        self.submit("/setup/", username="admin", password1=PASSWORD, password2=PASSWORD)
+
+    def sign_in(self, username: str, password: str = PASSWORD) -> None:
+        self.get("/accounts/login/")
+        self.submit("/accounts/login/", login=username, password=password)
+
+    def invite(self, study_path: str, username: str, role: str) -> "Client":
+        """Invite somebody to a study, and return their signed-in session."""
+        fields = {"new-username": username, "new-roles": role, "invite": ""}
+        (link,) = re.findall(
+            r'class="link">(.*?)<', self.submit(f"{study_path}people/", **fields).text
+        )
+        invited = Client(self.address)
+        invited.submit(invited.get(link).url, new_password1=PASSWORD, new_password2=PASSWORD)
+        invited.sign_in(username)
+        return invited
+
+    def design(self, study_path: str, **chosen: str) -> None:
+        """With the first model and no washout."""
+        fields = {"model": 1, "washout_days": 0, "primary_endpoint": "auc", "positive_from": "4B"}
+        self.submit(f"{study_path}design/", **fields | chosen)
+
+    def launch(self, study_path: str) -> None:
+        self.wait_for_job(study_path)
+        self.submit(f"{study_path}actions/launch/")
+
+    def wait_for_job(self, path: str, seconds: float = 600) -> str:
+        """Return the page once it no longer shows a job in progress."""
+        deadline = time.monotonic() + seconds
+        while 'class="job"' in (page := self.get(path).text):
+            if time.monotonic() > deadline:
+                raise TimeoutError(path)
+            time.sleep(0.5)
+        return page

@@ -1,0 +1,94 @@
+"""A DICOM pair to a probability and heatmap at the paper's sizes, beside the paper's way.
+
+No trained weights are published, so both use ImageNet backbones under the same random linear
+head, and route between two experts.
+"""
+
+import copy
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pydicom
+import torch
+from numpy.typing import NDArray
+from pydicom.pixels.processing import apply_voi_lut
+from pytorch_grad_cam import GradCAMPlusPlus
+from pytorch_grad_cam.utils.image import scale_cam_image
+from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
+
+from benchmarks.harness.data import REFERENCE_DATA
+from benchmarks.timing import speed_up, timed
+from inference.interface import Breast, Prediction
+from inference.networks import as_input, create_network
+from inference.vitgemc.config import PRESETS
+from inference.vitgemc.head_fitting import candidates
+from inference.vitgemc.model import Expert, ViTGEMC, as_grey, embed
+from inference.vitgemc.preprocess import prepare_pair
+from readerstudy.imaging.files import read_image
+from readerstudy.imaging.hanging import hang
+
+_EXAM = REFERENCE_DATA / "mammograms/dicom/rsna/train_images/10011"
+_LEFT_BREAST = {"CC": _EXAM / "220375232.dcm", "MLO": _EXAM / "270344397.dcm"}
+_CONFIG = PRESETS["paper"]
+
+
+def measure() -> dict[str, Any]:
+    model, eager = _models()
+    ours, our_seconds = timed(lambda: _our_way(model), repeats=5)
+    (probability, heatmap), their_seconds = timed(lambda: _papers_way(model, eager), repeats=2)
+
+    joined = np.hstack([each.values for each in ours.heatmaps.values()])
+    errors = {
+        "probability_error": abs(ours.probability - probability),
+        "heatmap_error": float(
+            abs(scale_cam_image(scale_cam_image([joined], heatmap.shape)) - heatmap).max()
+        ),
+    }
+    if max(errors.values()) > 1e-3:
+        raise RuntimeError(f"The two ways disagree: {errors}")
+    return speed_up(
+        our_seconds, their_seconds, "eager torch and grad-cam", device=model.device_name, **errors
+    )
+
+
+def _models() -> tuple[ViTGEMC, Any]:
+    rng = np.random.default_rng(0)
+    backbone = create_network(_CONFIG.backbone, {}, pretrained=True)
+    features = rng.normal(size=(40, backbone.num_features)).astype(np.float32)
+    head, _ = candidates(features, np.arange(40) % 2 == 0, seed=0)
+    eager = copy.deepcopy(backbone).to(memory_format=torch.contiguous_format)
+    eager.reset_classifier(1)
+    eager.head.fc.load_state_dict(
+        {"weight": torch.tensor(head.weights[None]), "bias": torch.tensor(head.bias)}
+    )
+
+    embedder = create_network(_CONFIG.embedder, {}, pretrained=True)
+    banks = rng.normal(size=(2, 5000, embedder.num_features)).astype(np.float32)
+    experts = [
+        Expert(name, _CONFIG, backbone, head, bank) for name, bank in zip("AB", banks, strict=True)
+    ]
+    return ViTGEMC(_CONFIG, embedder, experts), eager.to(next(backbone.parameters()).device)
+
+
+def _our_way(model: ViTGEMC) -> Prediction:
+    scans = {view: read_image(path.read_bytes()) for view, path in _LEFT_BREAST.items()}
+    views = {view: scan.greyscale.render(hang(scan, "L").pixels) for view, scan in scans.items()}
+    return model.predict(Breast("L", views))
+
+
+def _papers_way(model: ViTGEMC, eager: Any) -> tuple[float, NDArray]:
+    views = {view: _windowed(path) for view, path in _LEFT_BREAST.items()}
+    grey = as_grey(prepare_pair(Breast("L", views), _CONFIG.view_rows).pixels[None])
+    embed(model.embedder, grey)
+    images = as_input(grey, eager).contiguous()
+    with torch.no_grad():
+        probability = float(eager(images).sigmoid())
+    with GradCAMPlusPlus(eager, [eager.stages[-1]]) as explain:
+        return probability, explain(images, [ClassifierOutputTarget(0)])[0]
+
+
+def _windowed(path: Path) -> NDArray[np.uint8]:
+    dataset = pydicom.dcmread(path)
+    shown = apply_voi_lut(dataset.pixel_array, dataset) / (2**dataset.BitsStored - 1)
+    return np.rint(255 * shown).astype(np.uint8)
