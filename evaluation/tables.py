@@ -3,12 +3,12 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
@@ -87,7 +87,7 @@ _GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+")
 
 def plain(text: str) -> str:
     """Drop case, spaces and punctuation, so that “Patient ID” meets “patient_id”."""
-    return re.sub(r"[\W_]+", "", text.casefold())
+    return re.sub(r"\.0+$|[\W_]+", "", text.casefold())
 
 
 def read_table(data: bytes, columns: Columns, required: Collection[str] = ()) -> Table:
@@ -156,7 +156,13 @@ def _sheet_grid(values: list[list[Any]]) -> _Grid:
 
 
 def _separations(data: bytes) -> Iterator[_Grid]:
-    text = str(charset_normalizer.from_bytes(data).best() or "")
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        # Guessing among older encodings would garble identifiers without a word.
+        raise InputError(
+            "The table is not UTF-8 text. Save it as “CSV UTF-8” or as XLSX."
+        ) from None
     return (_text_grid(text, separator) for separator in SEPARATORS)
 
 
@@ -205,5 +211,7 @@ def _check_header(
 
 def _trimmed(column: pd.Series) -> pd.Series:
     codes, spellings = pd.factorize(column)
-    trimmed = np.array([text.strip() for text in spellings], dtype=object)
+    trimmed = np.array(
+        [unicodedata.normalize("NFC", text).strip() for text in spellings], dtype=object
+    )
     return pd.Series(trimmed[codes], index=column.index, dtype=object)

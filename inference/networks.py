@@ -48,6 +48,9 @@ def as_input(grey: Tensor, network: Any) -> Tensor:
 class _PerPixelMlp(Mlp):
     """ConvNeXt's MLP over (batch, rows, columns, channels), with the same sums done faster."""
 
+    fc1: nn.Linear
+    fc2: nn.Linear
+
     def forward(self, x: Tensor) -> Tensor:
         if x.ndim != 4 or x.is_cuda:
             return super().forward(x)

@@ -106,7 +106,10 @@ def analyze(
 
     usable = merit.fewest_cases.min(axis=0) > 0
     if not usable.any():
-        raise NotEstimableError(f"No reader has the reads that {figure.label} needs in every arm.")
+        arms = ", ".join(reads.arms)
+        raise NotEstimableError(
+            f"No reader has the reads that {figure.label} needs in every arm ({arms})."
+        )
     values, shifts = merit.values[:, usable], merit.shifts[:, usable]
     readers = [name for name, kept in zip(reads.readers, usable, strict=True) if kept]
     tests = _Tests(values, shifts, inference, alpha)

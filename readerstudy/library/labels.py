@@ -1,5 +1,6 @@
 """Reading a label sheet: a row per image file, or a row per breast."""
 
+import math
 import re
 from dataclasses import dataclass
 
@@ -30,6 +31,7 @@ COLUMNS = {
     "age": ("age", "patient age"),
 }
 MAX_ROWS = 1_000_000
+_OLDEST = 130
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def read_label_sheet(data: bytes, birads_cut: str) -> LabelSheet:
         truths = list(
             table.parse("birads", lambda text: birads.reaches(birads.parse(text), birads_cut))
         )
-    rows = zip(table.cells.index, *texts, table.parse("age", _age), truths, strict=True)
+    rows = zip(table.cells.index, *texts, _ages(table), truths, strict=True)
     labels = [Label(*row) for row in rows]
     return LabelSheet(
         labels, "file" in table, _truth_source(table), _notes(table, labels, birads_cut)
@@ -110,8 +112,14 @@ def _density(text: str) -> str:
     return {"0": "", "1": "A", "2": "B", "3": "C", "4": "D"}.get(match[1], match[1])
 
 
-def _age(text: str) -> int:
-    match = re.fullmatch(r"(\d{1,3})(?:[.,]\d+)?\s*Y?", text.upper())
-    if not match:
-        raise ValueError("is not an age in years")
-    return int(match[1])
+def _ages(table: Table) -> list[int | None]:
+    ages = table.numbers("age", other=_age_with_unit)
+    if "age" in table:
+        table.refuse((ages < 0) | (ages > _OLDEST), "age", "is not an age in years")
+    return [None if math.isnan(age) else int(age) for age in ages]
+
+
+def _age_with_unit(text: str) -> float:
+    if match := re.fullmatch(r"(\d+)\s*Y", text.upper()):
+        return float(match[1])
+    raise ValueError("is not an age in years")

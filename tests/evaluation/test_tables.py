@@ -23,7 +23,7 @@ def read(text, encoding="utf-8"):
     [
         ("patient,score\n007,1.5\n008,2\n", "utf-8"),
         ("Patient ID;SCORE\r\n007;1,5\r\n008;2\r\n", "utf-8-sig"),
-        ("patient_id\tscore\n007\t1.5\n008\t2", "utf-16"),
+        ("patient_id\tscore\n007\t1.5\n008\t2", "utf-8"),
         ("Scores, March\n\nscore,notes,patient\n 1.5 ,x, 007\n,,\n\n2,,008\n", "utf-8"),
         ("sep=;\npatient;score;\n007;1.5;\n008;2;\n", "cp1252"),
         ("patient,score\r007,1.5\r008,2\r", "utf-8"),
@@ -65,6 +65,14 @@ def test_workbook_is_searched_for_the_sheet_and_header():
 def test_bad_tables_are_refused_with_the_cause(text, message):
     with pytest.raises(InputError, match=message):
         read(text).numbers("score")
+
+
+def test_accents_are_kept_and_older_encodings_are_not_guessed():
+    table = read("patient,score\nTütâ,1\nTu\u0308ta\u0302,2\n")
+    assert list(table.cells["patient"]) == ["Tütâ", "Tütâ"]
+    for encoding in ("cp1252", "utf-16"):
+        with pytest.raises(InputError, match="Save it as “CSV UTF-8”"):
+            read("patient,score\nTütâ,1\n", encoding)
 
 
 @given(

@@ -36,8 +36,8 @@ class Command(ProductCommand):
         counts = totals(dataset)
         lines = [
             f"Added {report.added} images; {report.already_present} were already there.",
-            f"{dataset}: "
-            + ", ".join(f"{n} {name.replace('_', ' ')}" for name, n in counts.items()),
+            f"{dataset} now has: "
+            + ", ".join(f"{name.replace('_', ' ')} {n}" for name, n in counts.items()),
             *report.notes,
             *(f"Set aside {each['file']}: {each['reason']}" for each in report.rejected),
         ]

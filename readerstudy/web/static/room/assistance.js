@@ -36,7 +36,13 @@ function describe({ side, failed, positive, probability }) {
     line.textContent = `${SIDES[side]}: AI failed`;
   } else {
     line.className = positive ? "positive" : "negative";
-    line.textContent = `${SIDES[side]}: ${positive ? "suspicious" : "not suspicious"}, ${Math.round(100 * probability)}% malignant`;
+    line.textContent = `${SIDES[side]}: ${positive ? "suspicious" : "not suspicious"}, ${percent(probability)} malignant`;
   }
   return line;
+}
+
+/** Rounding must not promise certainty. @param {number} probability */
+function percent(probability) {
+  if (probability < 0.01) return "under 1%";
+  return probability > 0.99 ? "over 99%" : `${Math.round(100 * probability)}%`;
 }

@@ -14,6 +14,8 @@
 
 /** @type {Camera} */
 export const FITTED = { zoom: 1, out: 0, down: 0 };
+/** Between panes, so that two breasts never run together. */
+export const GAP = 2;
 const ZOOM_LIMITS = [0.1, 64];
 
 /**
@@ -27,8 +29,8 @@ export function arrange(images, stage) {
   // Even numbers of columns keep each right and left pair back to back.
   const columnCounts = images.length === 1 ? [1] : [2, 4].filter((n) => n <= images.length + 1);
   const grids = columnCounts.map((columns) => {
-    const width = Math.floor(stage.width / columns);
-    const height = Math.floor(stage.height / Math.ceil(images.length / columns));
+    const width = share(stage.width, columns);
+    const height = share(stage.height, Math.ceil(images.length / columns));
     const fits = images.map(
       ({ breast_box: [left, top, right, bottom] }, at) =>
         Math.min(width / (right - left), height / (bottom - top)) / pixelSizes[at],
@@ -37,6 +39,11 @@ export function arrange(images, stage) {
   });
   const best = grids.reduce((one, other) => (other.fit > one.fit ? other : one));
   return { ...best, scales: pixelSizes.map((pixelSize) => best.fit * pixelSize) };
+}
+
+/** @param {number} length @param {number} parts */
+function share(length, parts) {
+  return Math.max(Math.floor((length + GAP) / parts) - GAP, 1);
 }
 
 /**

@@ -1,7 +1,7 @@
 // One case on the stage: its panes, layout, camera and grey scale. It can be drawn off the page,
 // so that the next case is ready before it is asked for.
 
-import { arrange, FITTED, levelFor, transform, zoomed } from "./geometry.js";
+import { arrange, FITTED, GAP, levelFor, transform, zoomed } from "./geometry.js";
 import { Pane } from "./pane.js";
 import { Picture } from "./picture.js";
 
@@ -66,7 +66,11 @@ export class Hanging {
   draw() {
     const { columns, size, scales } = this.grid;
     this.#shown.forEach((pane, at) => {
-      pane.place((at % columns) * size.width, Math.floor(at / columns) * size.height, size);
+      pane.place(
+        (at % columns) * (size.width + GAP),
+        Math.floor(at / columns) * (size.height + GAP),
+        size,
+      );
       pane.draw(
         transform(pane.picture.info, size, scales[at], this.camera),
         this.shading,

@@ -41,8 +41,8 @@ export class Viewer {
   /** @param {import("./picture.js").ImageInfo[]} images */
   hang(images) {
     return new Hanging(images, () => ({
-      width: Math.max(this.#stage.clientWidth * devicePixelRatio, 4),
-      height: Math.max(this.#stage.clientHeight * devicePixelRatio, 4),
+      width: this.#stage.clientWidth * devicePixelRatio,
+      height: this.#stage.clientHeight * devicePixelRatio,
     }));
   }
 
