@@ -40,9 +40,12 @@ class Table:
         """Raise an error that names the first cell where `wrong` is true, if there is one."""
         for row, value in self.cells[column][wrong].items():
             cell = f"Row {row}, column “{self.headings[column]}”"
-            raise InputError(f"{cell}: “{value}” {problem}.") from None
+            content = f"“{value}”" if value else "an empty cell"
+            raise InputError(f"{cell}: {content} {problem}.") from None
 
-    def parse(self, column: str, parser: Callable[[str], Any]) -> pd.Series:
+    def parse(
+        self, column: str, parser: Callable[[str], Any], blanks: Collection[str] = BLANK_SPELLINGS
+    ) -> pd.Series:
         """Apply `parser` to the filled cells. Its ValueError finishes the sentence “X …”."""
         if column not in self:
             return pd.Series([None] * len(self.cells), index=self.cells.index, dtype=object)
@@ -50,7 +53,7 @@ class Table:
         values = np.empty(len(spellings), dtype=object)
         for code, text in enumerate(spellings):
             try:
-                values[code] = None if text.casefold() in BLANK_SPELLINGS else parser(text)
+                values[code] = None if text.casefold() in blanks else parser(text)
             except ValueError as problem:
                 self.refuse(self.cells[column] == text, column, str(problem))
         return pd.Series(values[codes], index=self.cells.index, dtype=object)
@@ -106,6 +109,15 @@ def read_table(data: bytes, columns: Columns, required: Collection[str] = ()) ->
     header = [cell.strip() for cell in grid.top[header_row]]
     _check_header(header, positions, columns, required)
 
+    sheets = {
+        each.sheet
+        for found, number, each in candidates
+        if len(found) == len(positions) and number + 1 < len(each.top)
+    }
+    if len(sheets) > 1:
+        names = " and ".join(f"“{name}”" for name in sorted(sheets))
+        raise InputError(f"The sheets {names} hold the same columns. Keep one, or join them.")
+
     body = grid.rows_after(header_row)
     body.index = pd.RangeIndex(header_row + 2, header_row + 2 + len(body))
     overflow = (body.iloc[:, len(header) :] != "").any(axis=1)
@@ -128,6 +140,7 @@ class _Grid:
 
     top: list[list[str]]
     rows_after: Callable[[int], pd.DataFrame]
+    sheet: str = ""
 
 
 def _sheets(data: bytes) -> Iterator[_Grid]:
@@ -140,10 +153,10 @@ def _sheets(data: bytes) -> Iterator[_Grid]:
     except CalamineError:
         raise InputError("The file is not a readable XLSX, XLS or ODS workbook.") from None
     for sheet in sheets:
-        yield _sheet_grid(sheet.to_python(skip_empty_area=False))
+        yield _sheet_grid(sheet.name, sheet.to_python(skip_empty_area=False))
 
 
-def _sheet_grid(values: list[list[Any]]) -> _Grid:
+def _sheet_grid(name: str, values: list[list[Any]]) -> _Grid:
     def text(value: Any) -> str:
         # Workbooks hold every number as a float, identifiers included.
         return str(int(value) if isinstance(value, float) and value.is_integer() else value)
@@ -152,6 +165,7 @@ def _sheet_grid(values: list[list[Any]]) -> _Grid:
     return _Grid(
         rows[:HEADER_SEARCH_ROWS],
         lambda at: pd.DataFrame(rows[at + 1 :], columns=range(len(rows[at])), dtype=object),
+        name,
     )
 
 

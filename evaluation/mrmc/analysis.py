@@ -100,11 +100,13 @@ def analyze(
         raise InputError(f"The inference must be one of: {', '.join(INFERENCES)}.")
     if not 0 < alpha < 1:
         raise InputError("Alpha must lie between 0 and 1.")
+    if threshold is not None and not np.isfinite(threshold):
+        raise InputError("The threshold must be a finite number.")
     figure = FIGURES_OF_MERIT[fom]
     reads = Reads.from_frame(frame, figure.column)
     merit = measure(reads, fom, threshold)
 
-    usable = merit.fewest_cases.min(axis=0) > 0
+    usable = merit.usable_readers
     if not usable.any():
         arms = ", ".join(reads.arms)
         raise NotEstimableError(
@@ -177,7 +179,7 @@ def _notes(reads: Reads, readers: list[str], fom: str) -> list[str]:
     if reads.blank:
         notes.append(f"Blank values, treated as missing reads: {reads.blank}.")
     if left_out := [name for name in reads.readers if name not in readers]:
-        notes.append(f"Left out for want of reads in some arm: {', '.join(left_out)}.")
+        notes.append(f"Left out for too few reads in some arm: {', '.join(left_out)}.")
     if fom == "time" and reads.interrupted.any():
         dropped = (reads.present & ~reads.without_interrupted().present).sum(axis=(1, 2))
         counts = ", ".join(f"{n} in {arm}" for arm, n in zip(reads.arms, dropped, strict=True))

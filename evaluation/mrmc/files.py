@@ -1,5 +1,7 @@
 """Ratings files: a long table with one row per read."""
 
+from contextlib import suppress
+
 import pandas as pd
 
 from evaluation import birads, truth
@@ -31,12 +33,17 @@ def read_ratings(data: bytes, value_column: str = "rating") -> pd.DataFrame:
     return frame
 
 
-def parse_rating(text: str) -> float:
+def parse_threshold(text: str, reads: pd.DataFrame) -> float:
     """A number, or a BI-RADS category as its score."""
-    try:
+    with suppress(ValueError):
         return float(text)
-    except ValueError:
-        return _birads_score(text)
+    try:
+        score = _birads_score(text)
+    except InputError as problem:
+        raise InputError(f"The threshold “{text}” {problem}.") from None
+    if 4 < score < 5 and "rating" in reads and (reads["rating"] == 4).any():
+        raise InputError(f"Some ratings are a plain 4, which {text} cannot split. Use 4 or 5.")
+    return score
 
 
 def _ratings(table: Table) -> pd.Series:
@@ -69,4 +76,6 @@ def _birads_score(text: str) -> float:
 def _identifiers(table: Table, column: str) -> pd.Series:
     """Names that differ only in letter case are one name, spelled as it first appears."""
     first_spelling: dict[str, str] = {}
-    return table.parse(column, lambda name: first_spelling.setdefault(name.casefold(), name))
+    return table.parse(
+        column, lambda name: first_spelling.setdefault(name.casefold(), name), blanks={""}
+    )

@@ -41,6 +41,15 @@ class Merit:
     fewest_cases: NDArray[np.intp]
     """By arm and reader: the size of the smallest class that the value rests on."""
 
+    @property
+    def usable_readers(self) -> NDArray[np.bool_]:
+        """Those whose jackknife exists in every arm, so that one dropout cannot void the rest.
+
+        If there are none, those who at least have a value in every arm.
+        """
+        fewest = self.fewest_cases.min(axis=0)
+        return fewest > (1 if fewest.max() > 1 else 0)
+
 
 def measure(reads: Reads, fom: str, threshold: float | None) -> Merit:
     if fom == "auc":

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from evaluation.mrmc.merit import Floats
+from evaluation.mrmc.merit import Floats, auc
 from evaluation.mrmc.reads import Reads
 
 Curve = tuple[Floats, Floats]
@@ -14,12 +14,10 @@ def average_roc(frame: pd.DataFrame) -> dict[str, Curve]:
     """Average each arm's empirical curves along the diagonals of ROC space.
 
     This treats sensitivity and specificity alike and keeps the area equal to the mean AUC
-    (Chen and Samuelson, Br J Radiol 2014). Like `analyze`, it leaves out a reader who lacks
-    either class in some arm.
+    (Chen and Samuelson, Br J Radiol 2014). It leaves out the same readers as `analyze`.
     """
     reads = Reads.from_frame(frame, "rating")
-    has_class = [(reads.present & (reads.truth == kind)).any(axis=-1) for kind in (True, False)]
-    usable = np.all(has_class, axis=(0, 1))
+    usable = auc(reads.values, reads.truth).usable_readers
     if not usable.any():
         return {}
     return {

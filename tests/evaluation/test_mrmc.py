@@ -109,7 +109,7 @@ def test_a_reader_who_skipped_an_arm_is_left_out_and_named():
     assert analysis.means == mrmc.analyze(frame[frame["reader"] != 2]).means
     assert analysis.notes == [
         "Blank values, treated as missing reads: 12.",
-        "Left out for want of reads in some arm: 2.",
+        "Left out for too few reads in some arm: 2.",
     ]
 
 
@@ -140,3 +140,20 @@ def test_birads_ratings_are_ordered():
     ratings = mrmc.read_ratings(f"reader,arm,case,truth,rating\n{rows}".encode())["rating"]
     assert ratings.is_monotonic_increasing
     assert ratings.is_unique
+
+
+def test_an_early_dropout_does_not_void_the_other_readers():
+    frame = study()
+    dropout = frame[(frame["reader"] < 2) | (frame["case"] < 3)]
+    assert mrmc.analyze(dropout).differences == mrmc.analyze(frame[frame["reader"] < 2]).differences
+    assert mrmc.analyze(dropout).differences[0].test.p is not None
+
+
+def test_a_subcategory_threshold_cannot_split_a_plain_4():
+    assert mrmc.parse_threshold("4b", study().assign(rating=4.1)) == 4.2
+    with pytest.raises(InputError, match="plain 4"):
+        mrmc.parse_threshold("4A", study().assign(rating=4))
+
+
+def test_initials_that_look_like_a_blank_are_a_name():
+    assert list(mrmc.read_ratings(b"reader,arm,case,truth,rating\nNA,x,1,1,NA")["reader"]) == ["NA"]

@@ -134,3 +134,15 @@ def test_truth_is_read_by_meaning():
     for word in ("-1", "2", "maybe"):
         with pytest.raises(ValueError, match="neither"):
             truth.parse(word)
+
+
+def test_rows_spread_over_sheets_are_not_half_read():
+    workbook = Workbook()
+    for name in ("North", "South"):
+        sheet = workbook.create_sheet(name)
+        sheet.append(["patient", "score"])
+        sheet.append([1, 2])
+    buffer = io.BytesIO()
+    workbook.save(buffer)
+    with pytest.raises(InputError, match="“North” and “South”"):
+        read_table(buffer.getvalue(), COLUMNS)
