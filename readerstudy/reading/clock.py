@@ -17,10 +17,19 @@ def hear_from_reader(read: Read, now: datetime, reported: Iterable[str] = ()) ->
         found.add(Interruption.CLOCK)
     elif now - read.last_seen_at > _SILENCE_LIMIT and not read.paused_at:
         found.add(Interruption.CONNECTION)
-    for kind in sorted(found - set(read.interruptions)):
+    interrupt(read, now, found)
+    read.last_seen_at = now
+
+
+def hear_reading(read: Read, now: datetime, reported: Iterable[str]) -> None:
+    """As above, for a sign that the images are on show. In a pause, that is another window."""
+    hear_from_reader(read, now, [*reported, *([Interruption.PAUSED] if read.paused_at else [])])
+
+
+def interrupt(read: Read, now: datetime, kinds: Iterable[str]) -> None:
+    for kind in sorted(set(kinds) - set(read.interruptions)):
         read.interruptions.append(kind)
         read.events.create(kind=kind, at=now)
-    read.last_seen_at = now
 
 
 def pause(read: Read, now: datetime) -> None:

@@ -9,6 +9,7 @@ class Interruption(models.TextChoices):
     HIDDEN = "hidden", "tab hidden"
     IDLE = "idle", "no input for a long time"
     CONNECTION = "connection", "connection lost"
+    PAUSED = "paused", "read on while paused"
     CLOCK = "clock", "server clock stepped back"
 
 

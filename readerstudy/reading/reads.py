@@ -9,7 +9,7 @@ from django.utils import timezone
 from evaluation.birads import FORCED_CHOICES
 from evaluation.errors import InputError
 from readerstudy.reading import clock
-from readerstudy.reading.models import Answer, Read
+from readerstudy.reading.models import Read
 from readerstudy.reading.worklist import worklist
 from readerstudy.studies.models import Assignment, Membership, Study
 
@@ -36,11 +36,11 @@ def update_clock(assignment: Assignment, event: str, interruptions: Iterable[str
     """`event` is `heartbeat`, `pause` or `resume`."""
     reader, now = _take_turn(assignment)
     read = _running_read(assignment, reader)
-    clock.hear_from_reader(read, now, interruptions)
-    if event == "pause":
-        clock.pause(read, now)
-    elif event == "resume":
-        clock.resume(read, now)
+    if event == "heartbeat":
+        clock.hear_reading(read, now, interruptions)
+    else:
+        clock.hear_from_reader(read, now, interruptions)
+        (clock.pause if event == "pause" else clock.resume)(read, now)
     read.save()
     return read
 
@@ -49,14 +49,17 @@ def update_clock(assignment: Assignment, event: str, interruptions: Iterable[str
 def answer(
     assignment: Assignment, birads: str, key: str, interruptions: Iterable[str] = ()
 ) -> None:
-    """Store the answer and stop the clock. A replay is acknowledged again and changes nothing."""
+    """Store the answer and stop the clock. A replay can only add interruptions."""
     if birads not in FORCED_CHOICES:
         raise InputError(f"BI-RADS must be one of {', '.join(FORCED_CHOICES)}.")
     reader, now = _take_turn(assignment)
-    if Answer.objects.filter(read__assignment=assignment, key=key, birads=birads).exists():
+    if replayed := assignment.reads.filter(answers__key=key, answers__birads=birads).first():
+        if reader.study.state == Study.State.OPEN:
+            clock.interrupt(replayed, now, interruptions)
+            replayed.save()
         return
     read = _running_read(assignment, reader)
-    clock.hear_from_reader(read, now, interruptions)
+    clock.hear_reading(read, now, interruptions)
     clock.resume(read, now)
     read.answered_at = now
     read.save()

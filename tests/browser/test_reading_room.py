@@ -66,7 +66,7 @@ def test_a_lost_reply_does_not_double_the_answer(room):
     room.route("**/answer/", lambda route: (route.fetch(), route.abort()), times=1)
     answer(room, "2")
     expect_case(room, 2)
-    assert stored() == [("2", [])]
+    assert stored() == [("2", ["connection"])]
 
 
 def test_an_answer_survives_an_expired_sign_in(room):
@@ -116,3 +116,46 @@ def test_idleness_and_a_hidden_tab_are_reported(room):
     answer(room, "1")
     expect_case(room, 2)
     assert sorted(stored()[0][1]) == ["hidden", "idle"]
+
+
+def test_what_is_sent_is_the_last_thing_chosen(room):
+    room.keyboard.press("2")
+    answer(room, "4")
+    expect(room.get_by_text("A, B or C?")).to_be_visible()
+    room.get_by_role("button", name="BI-RADS 1").click()
+    room.get_by_role("button", name="BI-RADS 5").focus()
+    room.keyboard.press("Enter")
+    expect(room.locator("#choices [aria-pressed=true]")).to_have_text("5")
+    assert stored() == []
+    room.get_by_role("button", name="BI-RADS 3").click()
+    room.keyboard.press("Enter")
+    expect_case(room, 2)
+    assert stored() == [("3", [])]
+
+
+def hold_the_next_reply(page):
+    page.wait_for_load_state("networkidle")
+    held = []
+    page.route("**/answer/", lambda route: held.append((route, route.fetch())), times=1)
+    answer(page, "1")
+    while not held:
+        page.wait_for_timeout(20)
+    return lambda: held[0][0].fulfill(response=held[0][1])
+
+
+def test_a_slow_reply_marks_both_reads(room):
+    release = hold_the_next_reply(room)
+    room.clock.fast_forward(3000)
+    release()
+    expect_case(room, 2)
+    answer(room, "2")
+    expect(room.get_by_text("The next case unlocks")).to_be_visible()
+    assert stored() == [("1", ["connection"]), ("2", ["connection"])]
+
+
+def test_a_pause_asked_for_while_an_answer_travels_is_kept(room):
+    release = hold_the_next_reply(room)
+    room.keyboard.press("p")
+    release()
+    expect(room.get_by_role("button", name="Resume")).to_be_visible()
+    assert Read.objects.latest("pk").paused_at

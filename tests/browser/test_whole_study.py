@@ -82,7 +82,7 @@ def draw_cases(page):
     follow(page, "Studies")
     follow(page, "New study")
     page.get_by_label("Name").fill("Walk-through")
-    press(page, "Create study")
+    page.get_by_role("button", name="Create study").dblclick()
     expect(page.get_by_role("button", name="Launch study")).to_be_disabled()
     study = page.url
     follow(page, "Draw the case list")

@@ -9,7 +9,7 @@ from readerstudy.reading import reads
 from readerstudy.reading.models import Answer, Read
 from readerstudy.reading.monitoring import answers_fingerprint, lock_data, reader_progress
 from readerstudy.reading.worklist import worklist
-from readerstudy.results.tables import case_table, read_table
+from readerstudy.results.tables import case_table, reads_table
 from tests.factories import make_study, member, read
 
 pytestmark = pytest.mark.django_db
@@ -26,7 +26,7 @@ def first(study):
 
 
 def timing(study):
-    row = read_table(study, case_table(study)).iloc[0]
+    row = reads_table(study, case_table(study)).iloc[0]
     return row["seconds"], row["interruptions"]
 
 
@@ -75,7 +75,7 @@ def test_a_replay_changes_nothing_and_a_second_answer_is_refused(study, first, c
     read(first, "2")
     before = answers_fingerprint(study)
     clock(minutes=5)
-    reads.answer(first, "2", "key", ["connection"])
+    reads.answer(first, "2", "key")
     for birads, key in (("5", "key"), ("2", "another tab")):
         with pytest.raises(reads.OutOfTurnError, match="already has an answer"):
             reads.answer(first, birads, key)
@@ -138,3 +138,18 @@ def test_of_racing_answers_exactly_one_is_acknowledged(first):
     with ThreadPoolExecutor(6) as pool:
         acknowledged = list(filter(None, pool.map(send, ["1", "2", "3", "4A", "4B", "5"])))
     assert acknowledged == [Answer.objects.get().birads]
+
+
+def test_a_delayed_replay_marks_the_read_without_moving_its_time(study, first, clock):
+    read(first)
+    clock(seconds=9)
+    reads.answer(first, "1", "key", ["connection"])
+    assert timing(study) == (0, "connection")
+
+
+def test_reading_on_in_another_window_during_a_pause_is_marked(study, first, clock):
+    reads.open_read(first)
+    reads.update_clock(first, "pause")
+    clock(seconds=9)
+    reads.answer(first, "1", "key")
+    assert timing(study) == (0, "paused")

@@ -20,18 +20,28 @@ export function setPressed(button, pressed) {
 
 /** Make each `data-key` press its button, so that keys and clicks cannot behave differently. */
 export function enableShortcuts() {
+  // A click leaves no focus behind, so a focused button was reached by Tab and Enter belongs to it.
+  addEventListener("mousedown", (event) => {
+    dropFocus();
+    if (event.target instanceof Element && event.target.closest("button")) event.preventDefault();
+  });
   addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.key === "Enter" && event.target instanceof HTMLAnchorElement) return;
+    if (event.key === "Enter" && document.activeElement?.matches("a, button")) return;
     // By position where the layout is not Latin, so that a Persian keyboard works too.
     const isLatin = /^[ -~]+$/.test(event.key);
     const key = (isLatin ? event.key : event.code.replace(/^(Key|Digit)/, "")).toLowerCase();
     for (const button of document.querySelectorAll("button")) {
       if (button.dataset.key === key && !button.closest("[hidden], [inert]")) {
         event.preventDefault();
+        dropFocus();
         if (!event.repeat) button.click();
         return;
       }
     }
   });
+}
+
+function dropFocus() {
+  if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
 }

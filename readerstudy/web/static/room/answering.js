@@ -13,7 +13,11 @@ const submit = /** @type {HTMLButtonElement} */ (find("#submit"));
 export function takeAnswer(notebook) {
   const showChoice = () => {
     for (const choice of choices) setPressed(choice, choice.value === notebook.entry.birads);
-    submit.disabled = !notebook.entry.birads;
+    // A plain 4 is no answer, but it must displace whatever was chosen before it.
+    const needsLetter = notebook.entry.birads === "4";
+    find("#prompt").textContent = needsLetter ? "A, B or C?" : "BI-RADS";
+    find("#prompt").classList.toggle("asking", needsLetter);
+    submit.disabled = !notebook.entry.birads || needsLetter;
   };
   showChoice();
   return new Promise((resolve) => {

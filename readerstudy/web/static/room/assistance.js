@@ -1,6 +1,6 @@
 // The AI's output for the open case.
 
-import { find, isPressed } from "../dom.js";
+import { find, setPressed } from "../dom.js";
 import { heatmapOverlay } from "../viewer/heatmap.js";
 
 /**
@@ -12,28 +12,25 @@ import { heatmapOverlay } from "../viewer/heatmap.js";
  * @property {Record<string, import("../viewer/heatmap.js").HeatmapInfo>} heatmaps
  */
 
-const SIDES = { R: "Right", L: "Left" };
+const SIDES = { R: "AI, right", L: "AI, left" };
 
 /** @param {Prediction[] | null} predictions @param {import("../viewer/hanging.js").Hanging} hanging */
 export function showAssistance(predictions, hanging) {
-  find("#ai").replaceChildren(
-    predictions ? "AI" : "No AI for this case",
-    ...(predictions ?? []).map(describe),
-  );
+  find("#ai").replaceChildren(...(predictions?.map(describe) ?? ["No AI for this case"]));
   for (const pane of hanging.panes) {
     const { side, view } = pane.picture.info;
     const heatmap = predictions?.find((each) => each.side === side)?.heatmaps[view];
     pane.overlay = heatmap && heatmapOverlay(heatmap);
   }
   find("#heatmap").hidden = !hanging.panes.some((pane) => pane.overlay);
-  hanging.showsOverlays = isPressed(find("#heatmap"));
+  setPressed(find("#heatmap"), hanging.showsOverlays);
 }
 
 /** @param {Prediction} prediction */
 function describe({ side, failed, positive, probability }) {
   const line = document.createElement("span");
   if (failed) {
-    line.textContent = `${SIDES[side]}: AI failed`;
+    line.textContent = `${SIDES[side]}: failed`;
   } else {
     line.className = positive ? "positive" : "negative";
     line.textContent = `${SIDES[side]}: ${positive ? "suspicious" : "not suspicious"}, ${percent(probability)} malignant`;

@@ -17,6 +17,8 @@ import { watchPresence } from "./presence.js";
  * @typedef {{worklist: Worklist, opened: Opened | null}} Turn
  */
 
+const SLOW_MS = 2000;
+
 const viewer = new Viewer(find("#stage"), find("#tools"));
 const stopAfter = find("#stop");
 /** @type {Map<string, Hanging>} The current case and the next. */
@@ -56,7 +58,11 @@ async function open({ upcoming: [assignment], done, total, started }, askFirst) 
     await showGate(`${done} of ${total} read`, { action, briefing: true });
   }
   showGate("Loading images…");
-  await loading;
+  const slow = setTimeout(
+    () => showGate("Loading images…", { text: "The connection is slow or lost. Still trying." }),
+    5 * SLOW_MS,
+  );
+  await loading.finally(() => clearTimeout(slow));
   return persistently(() => request(`${assignment.url}open/`, {}), offline);
 }
 
@@ -76,6 +82,7 @@ async function read({ upcoming }, opened, notebook) {
   const [assignment] = upcoming;
   const hanging = hangingOf(assignment);
   showAssistance(opened.ai, hanging);
+  hanging.onSlowDetail = () => notebook.entry.key || notebook.noteInterruption("connection");
   for (let isPaused = opened.paused; ; isPaused = true) {
     if (isPaused) {
       viewer.show();
@@ -97,21 +104,33 @@ async function read({ upcoming }, opened, notebook) {
 
 /** @param {Worklist} worklist @param {Notebook} notebook @returns {Promise<Turn>} */
 async function send({ upcoming: [assignment, next] }, notebook) {
+  let wasDelayed = false;
+  const onDelay = () => {
+    wasDelayed = true;
+    notebook.noteInterruption("connection");
+    showGate("Your answer has not reached the server", {
+      text: "It is kept in this browser. Still trying…",
+    });
+  };
+  /** @param {boolean} openNext @returns {Promise<Turn>} */
+  const post = (openNext) =>
+    request(`${assignment.url}answer/`, { ...notebook.entry, open_next: openNext });
+  let wantsPause = false;
+  find("#pause").onclick = () => {
+    wantsPause = true;
+  };
+
   const nextIsReady = Boolean(next && hangings.get(next.url)?.isReady && !isPressed(stopAfter));
-  const turn = await persistently(
-    (isRetry) =>
-      request(`${assignment.url}answer/`, {
-        ...notebook.entry,
-        open_next: nextIsReady && !isRetry,
-      }),
-    () => {
-      notebook.noteInterruption("connection");
-      showGate("Your answer has not reached the server", {
-        text: "It is kept in this browser. Trying again…",
-      });
-    },
+  const slow = setTimeout(onDelay, SLOW_MS);
+  let turn = await persistently((isRetry) => post(nextIsReady && !isRetry), onDelay).finally(() =>
+    clearTimeout(slow),
   );
+  // Nobody can tell which leg was slow. The replay marks this read, and leaves the next to be
+  // found already started, which marks that one too.
+  if (wasDelayed) turn = await persistently(() => post(false));
   notebook.discard();
+  if (wantsPause) setPressed(stopAfter, true);
+  if (turn.opened && isPressed(stopAfter)) turn.opened.paused = true;
   return turn;
 }
 
@@ -130,9 +149,11 @@ async function readAll() {
     if (wasLeftUnsent) {
       notebook.noteInterruption("connection");
     } else {
-      // The clock was started by an answer whose reply never arrived.
-      if (!askFirst && !turn.opened && worklist.started) notebook.noteInterruption("connection");
-      await read(worklist, turn.opened ?? (await open(worklist, askFirst)), notebook);
+      const opened = turn.opened ?? (await open(worklist, askFirst));
+      // Its clock has been running while this page was not showing it.
+      if (!turn.opened && worklist.started && !opened.paused)
+        notebook.noteInterruption("connection");
+      await read(worklist, opened, notebook);
     }
     turn = await send(worklist, notebook);
     askFirst = wasLeftUnsent || isPressed(stopAfter);

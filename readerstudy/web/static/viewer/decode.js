@@ -1,5 +1,7 @@
 // A worker that fetches and unpacks display levels; `imaging/levels.py` describes the format.
 
+const TIMEOUT_MS = 120_000;
+
 /** @param {Uint8Array} planes @param {number} columns */
 function decode(planes, columns) {
   const pixels = new Uint16Array(planes.length / 2);
@@ -12,7 +14,7 @@ function decode(planes, columns) {
 
 addEventListener("message", async ({ data: { url, columns }, ports: [port] }) => {
   try {
-    const response = await fetch(url);
+    const response = await fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS) });
     if (!response.ok) return port.postMessage({ status: response.status });
     const pixels = decode(new Uint8Array(await response.arrayBuffer()), columns);
     port.postMessage({ pixels }, [pixels.buffer]);

@@ -9,6 +9,7 @@ import { Picture } from "./picture.js";
 
 /** @type {import("./picture.js").Shading} */
 export const UNTOUCHED = { preset: 0, shift: 0, stretch: 1, inverted: false };
+const PATIENCE_MS = 2000;
 
 export class Hanging {
   element = document.createElement("div");
@@ -17,10 +18,13 @@ export class Hanging {
   showsOverlays = true;
   /** Whether the fitted view can be shown without waiting. */
   isReady = false;
+  /** Called when the reader has had to wait for detail. */
+  onSlowDetail = () => {};
   #stage;
   #layouts;
   #shown;
   #isDiscarded = false;
+  #frame = 0;
 
   /** @param {ImageInfo[]} images @param {() => import("./geometry.js").Size} stage */
   constructor(images, stage) {
@@ -71,11 +75,29 @@ export class Hanging {
         Math.floor(at / columns) * (size.height + GAP),
         size,
       );
-      pane.draw(
-        transform(pane.picture.info, size, scales[at], this.camera),
-        this.shading,
-        this.showsOverlays,
-      );
+      const placed = transform(pane.picture.info, size, scales[at], this.camera);
+      const missing = pane.draw(placed, this.shading, this.showsOverlays);
+      if (missing !== undefined) this.#loadNow(pane.picture, missing);
+    });
+  }
+
+  /** What is being looked at goes ahead of any prefetch. @param {Picture} picture @param {number} level */
+  #loadNow(picture, level) {
+    const waited = setTimeout(() => this.onSlowDetail(), PATIENCE_MS);
+    picture
+      .load(level)
+      .then(
+        () => this.drawSoon(),
+        () => {},
+      )
+      .finally(() => clearTimeout(waited));
+  }
+
+  /** Once in the next frame, however often it is asked for. */
+  drawSoon() {
+    this.#frame ||= requestAnimationFrame(() => {
+      this.#frame = 0;
+      this.draw();
     });
   }
 
@@ -96,7 +118,6 @@ export class Hanging {
       for (const { picture } of this.panes) {
         if (this.#isDiscarded) return;
         await picture.load(level);
-        if (this.element.isConnected) this.draw();
       }
     }
   }

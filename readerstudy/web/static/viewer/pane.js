@@ -38,7 +38,10 @@ export class Pane {
     if (this.#canvas.height !== height) this.#canvas.height = height;
   }
 
-  /** @param {Transform} at @param {Shading} shading @param {boolean} withOverlay */
+  /**
+   * @param {Transform} at @param {Shading} shading @param {boolean} withOverlay
+   * @returns {number | undefined} The level that it lacked, if it had to draw from another.
+   */
   draw(at, shading, withOverlay) {
     const { info, levels } = this.picture;
     const wanted = levelFor(at.scale, info.levels.length);
@@ -73,6 +76,7 @@ export class Pane {
         (bottom - top) * rows,
       );
     }
+    return nearest === wanted ? undefined : wanted;
   }
 
   /**

@@ -15,7 +15,6 @@ export class Viewer {
   #hanging;
   /** @type {{pane: Pane, x: number, y: number, windowing: boolean} | undefined} */
   #drag;
-  #frame = 0;
   #stage;
   #tools;
 
@@ -50,7 +49,8 @@ export class Viewer {
   show(hanging) {
     this.#hanging = hanging;
     this.#drag = undefined;
-    this.#draw();
+    hanging?.draw();
+    this.#updateTools();
     this.#stage.replaceChildren(...(hanging ? [hanging.element] : []));
   }
 
@@ -58,15 +58,12 @@ export class Viewer {
   change(edit) {
     if (!this.#hanging) return;
     edit(this.#hanging);
-    this.#frame ||= requestAnimationFrame(() => {
-      this.#frame = 0;
-      this.#draw();
-    });
+    this.#hanging.drawSoon();
+    this.#updateTools();
   }
 
-  #draw() {
+  #updateTools() {
     if (!this.#hanging) return;
-    this.#hanging.draw();
     setPressed(this.#tools.invert, this.#hanging.shading.inverted);
     this.#tools.preset.disabled = this.#hanging.panes.every(
       (pane) => pane.picture.info.greyscale.windows.length < 2,
