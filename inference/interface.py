@@ -68,6 +68,10 @@ class Predictor(Protocol):
     @property
     def device_name(self) -> str: ...
 
+    @property
+    def validation_aucs(self) -> dict[str, float]:
+        """By dataset, on training patients that were kept out of the fit."""
+
     def predict(self, breast: Breast) -> Prediction: ...
 
     def save(self, folder: Path) -> None: ...

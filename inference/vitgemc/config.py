@@ -1,8 +1,13 @@
 """ViTGEMC's settings and presets. Importing this does not import torch."""
 
+from collections import Counter
+from collections.abc import Hashable, Iterable, Set
 from typing import Any
 
+from evaluation.errors import InputError
 from inference.interface import Schedule
+
+FOLDS = 5
 
 
 class Config(Schedule, frozen=True):
@@ -49,3 +54,15 @@ PRESETS = {
         learning_rate=3e-3,
     ),
 }
+
+
+def check_trainable(datasets: Iterable[str], breasts: Set[tuple[str, Hashable, bool]]) -> None:
+    """Every fold needs both classes. `breasts` holds a dataset, a patient and a truth."""
+    patients = Counter((dataset, malignant) for dataset, _, malignant in breasts)
+    for dataset in datasets:
+        for malignant, kind in ((True, "a malignant"), (False, "a non-malignant")):
+            if patients[dataset, malignant] < FOLDS:
+                raise InputError(
+                    f"Training needs at least {FOLDS} patients with {kind} breast in each dataset. "
+                    f"“{dataset}” has {patients[dataset, malignant]} after holding patients out."
+                )

@@ -17,6 +17,7 @@ Fold = tuple[NDArray[np.intp], NDArray[np.intp]]
 """Indices to fit on, and indices to validate on."""
 
 _STUMPS = 100
+_UNINFORMED_SLOPE = 0.05
 _INVERSE_REGULARISATION = 0.01
 
 
@@ -29,12 +30,14 @@ def fit_head(features: Floats, labels: Labels, folds: Sequence[Fold], seed: int)
             for fit, check in folds
         ]
     )
-    best = int(np.argmax([roc_auc_score(held_out, candidate) for candidate in scores]))
+    aucs = [roc_auc_score(held_out, candidate) for candidate in scores]
+    best = int(np.argmax(aucs))
     rows = np.unique(np.concatenate([fit for fit, _ in folds]))
     return replace(
         candidates(features[rows], labels[rows], seed)[best],
         calibration=_platt(scores[best], held_out),
         threshold=np.array([held_out.mean()], dtype=np.float32),
+        validation_auc=np.array([aucs[best]], dtype=np.float32),
     )
 
 
@@ -52,6 +55,7 @@ def candidates(features: Floats, labels: Labels, seed: int) -> tuple[Head, Head]
         stump_votes=np.empty((0, 2), dtype=np.float32),
         calibration=np.array([1, 0], dtype=np.float32),
         threshold=np.array([0.5], dtype=np.float32),
+        validation_auc=np.empty(0, dtype=np.float32),
     )
 
     boost = AdaBoostClassifier(n_estimators=_STUMPS, random_state=seed).fit(features, labels)
@@ -79,4 +83,9 @@ def _platt(scores: Floats, labels: Labels) -> Floats:
         np.repeat([1, 0], len(scores)),
         sample_weight=np.concatenate([targets, 1 - targets]),
     )
-    return np.array([logistic.coef_[0, 0], logistic.intercept_[0]], dtype=np.float32)
+    slope, intercept = logistic.coef_[0, 0], logistic.intercept_[0]
+    if slope <= 0:
+        # Validation showed no skill. Stay near the prevalence, rather than run backwards.
+        slope = _UNINFORMED_SLOPE / (scores.std() or 1)
+        intercept = np.log(positives / negatives) - slope * scores.mean()
+    return np.array([slope, intercept], dtype=np.float32)

@@ -26,6 +26,7 @@ class Head:
     """Slope and intercept from a score to the log odds of malignancy."""
     threshold: Floats
     """Fitted as the prevalence, where calibrated output maximises sensitivity plus specificity."""
+    validation_auc: Floats
 
     @property
     def kind(self) -> str:

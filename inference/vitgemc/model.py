@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from evaluation.errors import InputError
 from inference.gradcam import grad_cam_plus_plus
 from inference.interface import Breast, Prediction
 from inference.networks import as_input, best_device, create_network, use_onednn
@@ -71,6 +72,10 @@ class ViTGEMC:
     def device_name(self) -> str:
         return best_device().type
 
+    @property
+    def validation_aucs(self) -> dict[str, float]:
+        return {each.dataset: float(each.head.validation_auc[0]) for each in self.experts}
+
     def predict(self, breast: Breast) -> Prediction:
         pair = prepare_pair(breast, self.view_rows)
         grey = as_grey(pair.pixels[None])
@@ -109,6 +114,8 @@ class ViTGEMC:
     @classmethod
     def load(cls, folder: Path) -> Self:
         description = json.loads((folder / "model.json").read_text())
+        if description["format"] > FORMAT_VERSION:
+            raise InputError("This model was saved by a newer version of readerstudy.")
         experts = []
         for number, entry in enumerate(description["experts"]):
             own = Config(**entry["config"])

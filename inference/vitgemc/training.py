@@ -9,21 +9,20 @@ import torch
 from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedGroupKFold
 
-from evaluation.errors import InputError
 from inference.finetuning import finetune
 from inference.interface import Example, Progress
 from inference.networks import as_input, create_network, use_onednn
-from inference.vitgemc.config import Config
+from inference.vitgemc.config import FOLDS, Config, check_trainable
 from inference.vitgemc.head_fitting import Fold, fit_head
 from inference.vitgemc.heads import Floats
 from inference.vitgemc.model import Expert, ViTGEMC, as_grey, embed
 from inference.vitgemc.preprocess import prepare_pair
 
-FOLDS = 5
-
 
 def train(examples: Sequence[Example], config: Config, seed: int, progress: Progress) -> ViTGEMC:
-    datasets = {name: [e for e in examples if e.dataset == name] for name in _names(examples)}
+    names = sorted({example.dataset for example in examples})
+    check_trainable(names, {(e.dataset, e.patient, e.malignant) for e in examples})
+    datasets = {name: [e for e in examples if e.dataset == name] for name in names}
     folds = {name: _folds(own, seed) for name, own in datasets.items()}
     torch.manual_seed(seed)
     embedder = create_network(
@@ -36,21 +35,8 @@ def train(examples: Sequence[Example], config: Config, seed: int, progress: Prog
     return ViTGEMC(config, embedder, experts)
 
 
-def _names(examples: Sequence[Example]) -> list[str]:
-    if not examples:
-        raise InputError("No patient is left to train on.")
-    return sorted({example.dataset for example in examples})
-
-
 def _folds(examples: Sequence[Example], seed: int) -> list[Fold]:
     """Split by patient, since a patient's breasts are too alike to validate on each other."""
-    for malignant, kind in ((True, "a malignant"), (False, "a non-malignant")):
-        patients = len({e.patient for e in examples if e.malignant == malignant})
-        if patients < FOLDS:
-            raise InputError(
-                f"Training needs at least {FOLDS} patients with {kind} breast in each dataset. "
-                f"“{examples[0].dataset}” has {patients} after holding patients out."
-            )
     labels = [example.malignant for example in examples]
     # Numbered in order of appearance, so that the split does not depend on pseudonyms.
     numbers: dict[str, int] = {}

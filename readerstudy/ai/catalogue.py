@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from evaluation.errors import InputError
 from evaluation.seeding import shuffled
-from inference.vitgemc.config import PRESETS
+from inference.vitgemc.config import PRESETS, check_trainable
 from readerstudy.accounts.models import User
 from readerstudy.ai.models import AiModel
 from readerstudy.audit.models import record
@@ -58,7 +58,13 @@ def start_training(
     `keep_out` holds patients' keys. They are neither trained nor tested on.
     """
     training, test = _split(datasets, keep_out, test_percent, seed)
-    model = AiModel.objects.create(name=name, config=PRESETS[preset].model_dump(), seed=seed)
+    for failed in AiModel.objects.filter(name=name, job__state=Job.State.FAILED):
+        failed.name = f"{name[:80]} (attempt {failed.pk})"
+        failed.save()
+    settings = {"config": PRESETS[preset].model_dump(), "seed": seed}
+    model, created = AiModel.objects.get_or_create(name=name, defaults=settings)
+    if not created:
+        raise InputError("A model already has that name.")
     model.datasets.set(datasets)
     model.training_patients.set(training)
     model.test_patients.set(test)
@@ -79,8 +85,6 @@ def _split(
     for row in labelled_breasts(datasets).values_list(*fields, named=True):
         if (person := people.person(row.exam__patient)) not in kept_out:
             rows[person].append(row)
-    if not rows:
-        raise InputError("No patient with known truth is left to train on.")
 
     strata = defaultdict(list)
     for own in rows.values():
@@ -94,6 +98,16 @@ def _split(
         for at, own in enumerate(order):
             part = test if at < round(len(order) * test_percent / 100) else training
             part.update(row.exam__patient for row in own)
+    names = {dataset.pk: dataset.name for dataset in datasets}
+    check_trainable(
+        names.values(),
+        {
+            (names[row.exam__dataset], person, row.malignant)
+            for person, own in rows.items()
+            for row in own
+            if row.exam__patient in training
+        },
+    )
     return sorted(training), sorted(test)
 
 

@@ -19,6 +19,8 @@ class AiModel(models.Model):
     job = models.OneToOneField(Job, models.PROTECT, null=True)
     folder = models.CharField(max_length=100, blank=True)
     """Where its files are in storage; empty until training has finished."""
+    validation_aucs = models.JSONField(default=dict)
+    """By dataset, on training patients that were kept out of the fit."""
     test_performance = models.JSONField(null=True)
 
     class Meta:
@@ -26,6 +28,10 @@ class AiModel(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def has_failed(self) -> bool:
+        return self.job is not None and self.job.state == Job.State.FAILED
 
 
 class Prediction(models.Model):

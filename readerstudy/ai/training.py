@@ -45,10 +45,11 @@ def train_model(work: Work, model_id: int) -> None:
     for at, images in enumerate(test):
         Stage(work, share, 1).progress(at / len(test), "Testing on held-out patients")
         predictions.append(predict(model, predictor, images))
-    model.test_performance = _measure(predictions)
+    model.validation_aucs, model.test_performance = predictor.validation_aucs, _measure(predictions)
     card = {
         "name": model.name,
         "seed": model.seed,
+        "validation_aucs": model.validation_aucs,
         "test_performance": model.test_performance,
         # Pseudonyms mean nothing on another install; pixel hashes still find these patients.
         "training_pixel_hashes": sorted(
@@ -58,7 +59,7 @@ def train_model(work: Work, model_id: int) -> None:
     model.folder = store_model(predictor, card)
     with work.writing():
         Prediction.objects.bulk_create(predictions)
-        model.save(update_fields=["folder", "test_performance"])
+        model.save(update_fields=["folder", "validation_aucs", "test_performance"])
 
 
 def _inputs(model: AiModel, patients: QuerySet[Patient]) -> list[list[Image]]:

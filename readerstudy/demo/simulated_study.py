@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from evaluation.simulation import simulate_reads, simulate_responses
 from readerstudy.reading.models import Answer, Read
-from readerstudy.results.tables import case_table, read_table
+from readerstudy.results.tables import case_table, reads_table
 from readerstudy.studies.models import Assignment, Study
 from readerstudy.studies.roles import readers
 from readerstudy.surveys.responding import respond
@@ -23,7 +23,7 @@ def simulate_study(study: Study, seed: int) -> None:
     study.save()
 
     assignments = Assignment.objects.filter(reader__study=study)
-    simulated = simulate_reads(read_table(study, case_table(study)), seed)
+    simulated = simulate_reads(reads_table(study, case_table(study)), seed)
     reads = []
     for assignment, seconds in zip(assignments, simulated["seconds"], strict=True):
         session_start = study.launched_at + (assignment.session - 1) * (washout + timedelta(days=1))

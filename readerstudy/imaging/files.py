@@ -3,7 +3,8 @@
 import io
 
 import numpy as np
-from PIL import Image, UnidentifiedImageError
+from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL.ExifTags import Base
 
 from evaluation.errors import InputError
 from readerstudy.imaging import greyscale
@@ -39,6 +40,13 @@ def read_image(data: bytes) -> Scan:
 def _read_picture(data: bytes) -> Scan:
     picture = Image.open(io.BytesIO(data), formats=_FORMATS)
     check_size(picture.height, picture.width)
+    if picture.format == "TIFF" and getattr(picture, "n_frames", 1) > 1:
+        raise InputError("It has several pages. Save each as a file of its own.")
+    # Pillow applies a TIFF's "white is zero" to 8-bit pixels only.
+    inverted = (
+        picture.mode.startswith("I") and picture.getexif().get(Base.PhotometricInterpretation) == 0
+    )
+    ImageOps.exif_transpose(picture, in_place=True)
     if picture.mode.startswith(("I", "F")):
         values = np.asarray(picture)
         decoded = values.astype(np.uint16)
@@ -50,4 +58,4 @@ def _read_picture(data: bytes) -> Scan:
             if max(abs(red - green).max(), abs(blue - green).max()) > _JPEG_COLOUR_NOISE:
                 raise InputError("It is in colour, as screen captures and annotations are.")
         decoded = np.asarray(picture.convert("L"))
-    return Scan(*greyscale.resolve(decoded), pixel_hash=hash_pixels(decoded))
+    return Scan(*greyscale.resolve(decoded, inverted=inverted), pixel_hash=hash_pixels(decoded))

@@ -17,18 +17,17 @@ def visible_datasets(user: User) -> QuerySet[Dataset]:
 
 @transaction.atomic
 def find_or_create_dataset(name: str, site: str, actor: User | None) -> Dataset:
-    """Without a site the dataset is its own, so equal record numbers elsewhere stay apart."""
     name, site = name.strip(), site.strip()
     if not name or max(len(name), len(site)) > MAX_NAME_LENGTH:
         raise InputError(f"A dataset’s name and site take 1 to {MAX_NAME_LENGTH} characters.")
-    dataset, created = Dataset.objects.get_or_create(name=name, defaults={"site": site or name})
+    dataset, created = Dataset.objects.get_or_create(name=name, defaults={"site": site})
     if created:
         dataset.members.set([actor] if actor else [])
         record(actor, "created a dataset", dataset)
     elif actor and not visible_datasets(actor).contains(dataset):
         raise InputError(f"The name “{name}” belongs to a dataset that you have no access to.")
     elif site and site.casefold() != dataset.site.casefold():
-        raise InputError(f"“{name}” is from the site “{dataset.site}”. Choose another name.")
+        raise InputError(f"“{name}” was not imported under that site. Choose another name.")
     return dataset
 
 

@@ -4,32 +4,38 @@ import json
 from collections.abc import Iterable
 
 from django.conf import settings
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 from django.utils.crypto import salted_hmac
 
-from readerstudy.library.models import Image
+from readerstudy.library.models import Image, Patient
 
 
-def pseudonym(site: str, *identifiers: str) -> str:
+def pseudonym(scope: str, *identifiers: str) -> str:
     """Keyed, so that it is stable across imports and cannot be reversed by trying numbers."""
-    value = json.dumps([part.casefold() for part in (site, *identifiers)])
+    value = json.dumps([part.casefold() for part in (scope, *identifiers)])
     digest = salted_hmac("pseudonym", value, secret=settings.PSEUDONYM_KEY, algorithm="sha256")
     return digest.hexdigest()[:32]
 
 
 class People:
-    """Patients who share an image are one person, whatever their datasets call them."""
+    """Who may be the same person, so that nobody is drawn twice or both trained and tested on.
+
+    Patients are one if they share an image. They also are if they share a record number, unless
+    their datasets name different sites.
+    """
 
     def __init__(self) -> None:
-        repeated = Image.objects.values("pixel_hash").annotate(n=Count("pk")).filter(n__gt=1)
-        images = Image.objects.filter(pixel_hash__in=repeated.values("pixel_hash"))
         self._same_as: dict[int, int] = {}
-        first_owner: dict[str, int] = {}
-        for pixel_hash, patient in images.values_list("pixel_hash", "breast__exam__patient"):
-            one, other = (
-                self.person(first_owner.setdefault(pixel_hash, patient)),
-                self.person(patient),
-            )
+        images = _repeated(Image.objects.all(), "pixel_hash")
+        self._join(images.values_list("pixel_hash", "breast__exam__patient"))
+        siteless = Patient.objects.filter(exams__dataset__site="").values("record_key")
+        patients = _repeated(Patient.objects.filter(record_key__in=siteless), "record_key")
+        self._join(patients.values_list("record_key", "pk"))
+
+    def _join(self, keyed_patients: Iterable[tuple[str, int]]) -> None:
+        first_with: dict[str, int] = {}
+        for key, patient in keyed_patients:
+            one, other = self.person(first_with.setdefault(key, patient)), self.person(patient)
             if one != other:
                 self._same_as[max(one, other)] = min(one, other)
 
@@ -40,3 +46,8 @@ class People:
 
     def persons(self, patient_ids: Iterable[int]) -> set[int]:
         return set(map(self.person, patient_ids))
+
+
+def _repeated(rows: QuerySet, field: str) -> QuerySet:
+    values = rows.order_by().values(field).annotate(n=Count("pk")).filter(n__gt=1).values(field)
+    return rows.filter(**{f"{field}__in": values})

@@ -15,7 +15,7 @@ from readerstudy.imaging.hanging import hang
 from readerstudy.imaging.levels import build_levels, encode_level
 from readerstudy.jobs.running import Work
 from readerstudy.library.identity import pseudonym
-from readerstudy.library.labelling import find_breasts, label_breasts
+from readerstudy.library.labelling import adopt_birads_cut, find_breasts, label_breasts
 from readerstudy.library.labels import Label, LabelSheet
 from readerstudy.library.matching import FileMatches, Identity, identify
 from readerstudy.library.models import Breast, Dataset, Exam, Image, Patient
@@ -54,8 +54,10 @@ def import_images(
     """Safe to repeat: an image that the dataset already has is not added again."""
     if not files:
         raise InputError("There are no files to import.")
+    if sheet:
+        adopt_birads_cut(dataset, sheet)
     by_file = sheet.labels if sheet and sheet.names_files else []
-    matches = FileMatches([file.name for file in files], by_file)
+    matches = FileMatches([file.path for file in files], by_file)
     report = Report()
     labelled: dict[int, list[Label]] = defaultdict(list)
     ordered = sorted(files, key=_natural_order)
@@ -104,7 +106,7 @@ def _ahead(
 
 def _prepare(file: SourceFile, matches: FileMatches) -> _Prepared:
     scan = read_image(file.read())
-    labels = matches.labels(file.name)
+    labels = matches.labels(file.path)
     identity = identify(scan, labels)
     hung = hang(scan, identity.side)
     image = Image(
@@ -125,7 +127,7 @@ def _prepare(file: SourceFile, matches: FileMatches) -> _Prepared:
 def _store(dataset: Dataset, ready: _Prepared, work: Work) -> Image:
     """Save the image, or return the one with the same pixels that the dataset already has."""
     who, image = ready.identity, ready.image
-    patient_pseudonym = pseudonym(dataset.site, who.patient)
+    patient_pseudonym = pseudonym(dataset.scope, who.patient)
     same_pixels = dataset.images.filter(pixel_hash=image.pixel_hash)
     if known := same_pixels.select_related("breast__exam__patient").first():
         stored = (known.breast.exam.patient.pseudonym, known.breast.side, known.view)
@@ -133,12 +135,21 @@ def _store(dataset: Dataset, ready: _Prepared, work: Work) -> Image:
             raise InputError("The dataset has the same pixels under another patient, side or view.")
         return known
 
+    exam_pseudonym = pseudonym(dataset.scope, who.patient, who.exam)
+    same_view = dataset.images.filter(
+        breast__exam__pseudonym=exam_pseudonym, breast__side=who.side, view=who.view
+    )
+    if not who.exam and same_view.exists():
+        raise InputError("The patient already has this view. Add an “exam” column to the sheet.")
+
     store_levels(image, ready.levels)
     with work.writing():
-        patient, _ = Patient.objects.get_or_create(pseudonym=patient_pseudonym)
+        patient, _ = Patient.objects.get_or_create(
+            pseudonym=patient_pseudonym, defaults={"record_key": pseudonym("", who.patient)}
+        )
         exam, _ = Exam.objects.get_or_create(
             dataset=dataset,
-            pseudonym=pseudonym(dataset.site, who.patient, who.exam),
+            pseudonym=exam_pseudonym,
             defaults={"patient": patient, "age": ready.age},
         )
         image.breast, _ = Breast.objects.get_or_create(exam=exam, side=who.side)

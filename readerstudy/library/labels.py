@@ -25,7 +25,7 @@ COLUMNS = {
     ),
     "side": ("side", "laterality", "left or right", "breast"),
     "view": ("view", "view position", "projection"),
-    "truth": ("pathology", "truth", "malignant", "cancer", "diagnosis", "label"),
+    "truth": ("truth", "pathology", "malignant", "cancer", "diagnosis", "label"),
     "birads": ("BI-RADS", "breast BI-RADS", "BI-RADS category", "assessment"),
     "density": ("density", "breast density", "ACR"),
     "age": ("age", "patient age"),
@@ -55,6 +55,8 @@ class LabelSheet:
     labels: list[Label]
     names_files: bool
     truth_source: str
+    birads_cut: str
+    """Empty unless the truth comes from BI-RADS."""
     notes: list[str]
 
 
@@ -65,6 +67,10 @@ def read_label_sheet(data: bytes, birads_cut: str) -> LabelSheet:
         raise InputError(f"The label sheet is above the limit of {MAX_ROWS:,} rows.")
     if "file" not in table and not ("patient" in table and "side" in table):
         raise InputError("The label sheet needs a “file” column, or “patient” and “side” columns.")
+    if "exam" in table and (named := table.cells["exam"] != "").any():
+        # Merged cells leave blanks, which would pool the views of different exams.
+        subject = "file" if "file" in table else "patient"
+        table.refuse(~named & (table.cells[subject] != ""), "exam", "does not say which exam it is")
     parsers = {"side": parse_side, "view": parse_view, "birads": birads.parse, "density": _density}
     texts = [
         [value or "" for value in table.parse(column, parsers.get(column, str))]
@@ -79,7 +85,11 @@ def read_label_sheet(data: bytes, birads_cut: str) -> LabelSheet:
     rows = zip(table.cells.index, *texts, _ages(table), truths, strict=True)
     labels = [Label(*row) for row in rows]
     return LabelSheet(
-        labels, "file" in table, _truth_source(table), _notes(table, labels, birads_cut)
+        labels=labels,
+        names_files="file" in table,
+        truth_source=_truth_source(table),
+        birads_cut=birads_cut if "birads" in table and "truth" not in table else "",
+        notes=_notes(table, labels, birads_cut),
     )
 
 

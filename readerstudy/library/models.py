@@ -21,8 +21,9 @@ class TruthSource(models.TextChoices):
 
 class Dataset(models.Model):
     name = models.CharField(max_length=100, unique=True)
-    site = models.CharField(max_length=100)
-    """Record numbers identify a patient only within their site."""
+    site = models.CharField(max_length=100, blank=True)
+    birads_cut = models.CharField(max_length=2, blank=True)
+    """The lowest malignant category, once any truth has come from BI-RADS."""
     members = models.ManyToManyField(User, related_name="datasets")
     """Who may see its images with their truth. Administrators always may."""
 
@@ -32,9 +33,16 @@ class Dataset(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def scope(self) -> str:
+        """Where a record number means one patient: the site or, without one, this dataset."""
+        return self.site or f"dataset {self.name}"
+
 
 class Patient(models.Model):
     pseudonym = models.CharField(max_length=32, unique=True)
+    record_key = models.CharField(max_length=32, db_index=True)
+    """Equal for equal record numbers, whatever the site."""
 
     def __str__(self) -> str:
         return self.pseudonym[:10]

@@ -14,6 +14,12 @@ class SourceFile:
     name: str
     """Its path within the import. It may identify a patient, so it is never stored."""
     read: Callable[[], bytes]
+    folder: str = ""
+    """The name of the folder that was imported, which a label sheet may include in its paths."""
+
+    @property
+    def path(self) -> str:
+        return f"{self.folder}/{self.name}"
 
 
 def read_file(path: Path) -> bytes:
@@ -30,7 +36,7 @@ def local_files(path: Path, leave_out: Path | None = None) -> list[SourceFile]:
         raise InputError(f"“{path}” does not exist.")
     root, found = (path, path.rglob("*")) if path.is_dir() else (path.parent, iter([path]))
     return [
-        SourceFile(file.relative_to(root).as_posix(), partial(read_file, file))
+        SourceFile(file.relative_to(root).as_posix(), partial(read_file, file), root.resolve().name)
         for file in found
         if file.is_file() and not (leave_out and file.samefile(leave_out))
     ]

@@ -21,6 +21,7 @@ from readerstudy.jobs.queueing import enqueue
 from readerstudy.jobs.running import Work
 from readerstudy.library.datasets import find_or_create_dataset
 from readerstudy.library.importing import Report, import_images
+from readerstudy.library.labelling import adopt_birads_cut
 from readerstudy.library.labels import read_label_sheet
 from readerstudy.library.models import Upload
 from readerstudy.library.sources import SourceFile
@@ -31,10 +32,10 @@ KEEP_FOR = timedelta(days=7)
 @transaction.atomic
 def begin_upload(name: str, site: str, labels: File | None, birads_cut: str, actor: User) -> Upload:
     """Check the label sheet now, so that a mistake in it costs no upload of images."""
+    dataset = find_or_create_dataset(name, site, actor)
     if labels:
         check_file_size(labels.size)
-        read_label_sheet(labels.read(), birads_cut)
-    dataset = find_or_create_dataset(name, site, actor)
+        adopt_birads_cut(dataset, read_label_sheet(labels.read(), birads_cut))
     upload = Upload.objects.create(dataset=dataset, owner=actor, birads_cut=birads_cut)
     if labels:
         storages["staging"].save(f"{upload.pk}/labels", labels)

@@ -16,7 +16,7 @@ CODEBOOK = {
     "birads": "The category that the reader chose.",
     "seconds": "From open to answer, less pauses, by the server’s clock.",
     "interrupted": "1 if the time cannot be trusted. The rating still counts.",
-    "interruptions": "Why: hidden (tab), idle, connection or clock.",
+    "interruptions": "Why: hidden (tab), idle, connection, paused or clock.",
     "paused_seconds": "Time spent paused.",
     "session": "1, or 2 after the washout.",
     "position": "Place in the reader’s schedule.",
@@ -57,7 +57,7 @@ def _ai_output(case: Case) -> dict[str, float | None]:
     }
 
 
-def read_table(study: Study, cases: pd.DataFrame) -> pd.DataFrame:
+def reads_table(study: Study, cases: pd.DataFrame) -> pd.DataFrame:
     """A row for every assignment, answered or not, with the columns of `CODEBOOK`."""
     schedule = Assignment.objects.filter(reader__study=study)
     reads = pd.DataFrame(

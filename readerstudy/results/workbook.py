@@ -99,6 +99,7 @@ def _summary(results: Results) -> Iterator[tuple[str, Any]]:
     yield from (("Caution", caution) for caution in results.cautions)
     yield "Launch fingerprint", study.launch_fingerprint
     yield "Answers fingerprint", study.answers_fingerprint
+    yield "UEQ responses fingerprint", results.responses_fingerprint
 
 
 def _write(sheet: Any, table: pd.DataFrame) -> None:

@@ -37,8 +37,7 @@ def cases_seen_in_training(study: Study) -> int:
 def queue_predictions(study: Study) -> None:
     """Queue whatever is missing. It waits on the same queue behind the model's training."""
     missing = [images for _, images, made in find_predictions(study) if made is None]
-    wanted = study.model and missing and not cases_seen_in_training(study)
-    study.prediction_job = (
-        request_predictions(study.model, missing) if study.model and wanted else None
-    )
+    study.prediction_job = None
+    if study.model and missing and not cases_seen_in_training(study):
+        study.prediction_job = request_predictions(study.model, missing)
     study.save()

@@ -5,6 +5,7 @@ from readerstudy.studies.models import Study
 from readerstudy.studies.roles import readers, unblinded_readers
 
 _FEW_READERS = 6
+_WEAK_AUC = 0.7
 _USUAL_WASHOUT_DAYS = 28
 
 
@@ -17,6 +18,8 @@ def blockers(study: Study) -> list[str]:
         found.append("Draw at least two cases, so that each arm has one.")
     if study.model is None:
         found.append("Choose the model for the assisted arm.")
+    elif study.model.has_failed:
+        found.append(f"Training “{study.model}” failed. Train or choose another model.")
     elif seen := cases_seen_in_training(study):
         found.append(
             f"“{study.model}” was trained on {seen} of the study’s patients. Draw the case list "
@@ -27,8 +30,8 @@ def blockers(study: Study) -> list[str]:
     if not readers(study).exists():
         found.append("Add readers.")
     found += [
-        f"{user} can see the truth, as a coordinator, administrator or dataset member, and so "
-        "cannot be a reader."
+        f"{user} can see the truth, as an administrator or through a dataset or study with "
+        "these images, and so cannot be a reader."
         for user in unblinded_readers(study)
     ]
     return found
@@ -40,6 +43,7 @@ def cautions(study: Study) -> list[str]:
     crossover, reader_count = protocol.design == "crossover", readers(study).count()
     per_arm = 1 if crossover else 2
     rarer_class = min(sum(case.malignant == kind for case in cases) for kind in (True, False))
+    weakest_auc = min(study.model.validation_aucs.values(), default=1) if study.model else 1
     weaknesses = {
         "The arms have different cases, so a difference may come from the cases and not the AI.": (
             not crossover
@@ -53,6 +57,8 @@ def cautions(study: Study) -> list[str]:
         f"With fewer than {_FEW_READERS} readers, intervals are wide and only approximate.": (
             0 < reader_count < _FEW_READERS
         ),
+        f"The model reached an AUC of only {weakest_auc:.2f} in validation.": weakest_auc
+        < _WEAK_AUC,
         "An odd number of readers cannot be fully counterbalanced.": crossover and reader_count % 2,
         "An arm has fewer than two cancers or two other cases, so AUC will have no interval.": (
             cases and rarer_class < 2 * per_arm

@@ -13,8 +13,8 @@ from readerstudy.audit.models import record
 from readerstudy.studies.assistance import find_predictions
 from readerstudy.studies.design_check import blockers
 from readerstudy.studies.drafting import lock_draft
-from readerstudy.studies.models import Assignment, Case, Study
-from readerstudy.studies.roles import readers
+from readerstudy.studies.models import Assignment, Case, Role, Study
+from readerstudy.studies.roles import readers, refuse_if_unblinded
 from readerstudy.studies.scheduling import ListedCase, build_schedule
 
 
@@ -23,6 +23,8 @@ def launch(study: Study, actor: User) -> None:
     lock_draft(study)
     if reasons := blockers(study):
         raise InputError(" ".join(reasons))
+    for membership in study.memberships.filter(role=Role.RESEARCHER):
+        refuse_if_unblinded(membership.user)
     Case.predictions.through.objects.bulk_create(
         Case.predictions.through(case=case, prediction=prediction)
         for case, _, prediction in find_predictions(study)

@@ -10,23 +10,28 @@ from readerstudy.library.models import Dataset, Image
 from readerstudy.studies.drafting import lock_draft
 from readerstudy.studies.models import Case, Membership, Role, Study
 
+_SEE_TRUTH = (Role.COORDINATOR, Role.RESEARCHER)
+
 
 def readers(study: Study) -> QuerySet[Membership]:
     return study.memberships.filter(role=Role.READER)
 
 
 def unblinded_readers(study: Study) -> QuerySet[User]:
-    """Readers who could look up the truth, through the study or any dataset with its images."""
+    """Readers who could look up the truth, in any dataset or study that has the same images."""
     hashes = Case.images.through.objects.filter(case__study=study).values("image__pixel_hash")
     datasets = Image.objects.filter(pixel_hash__in=hashes).values("dataset")
-    coordinators = study.memberships.filter(role=Role.COORDINATOR).values("user")
+    others = Case.objects.filter(images__pixel_hash__in=hashes).exclude(study=study).values("study")
+    informed = Membership.objects.filter(
+        Q(study=study, role=Role.COORDINATOR) | Q(study__in=others, role__in=_SEE_TRUTH)
+    ).values("user")
     return User.objects.filter(
-        Q(is_superuser=True) | Q(pk__in=coordinators) | Q(datasets__in=datasets),
+        Q(is_superuser=True) | Q(pk__in=informed) | Q(datasets__in=datasets),
         pk__in=readers(study).values("user"),
     ).distinct()
 
 
-def _refuse_if_unblinded(user: User) -> None:
+def refuse_if_unblinded(user: User) -> None:
     reading = Study.objects.filter(
         state=Study.State.OPEN, memberships__user=user, memberships__role=Role.READER
     )
@@ -39,8 +44,8 @@ def add_member(study: Study, user: User, role: str, actor: User) -> None:
     if role == Role.READER:
         lock_draft(study)
     _, added = study.memberships.get_or_create(user=user, role=role)
-    if role == Role.COORDINATOR:
-        _refuse_if_unblinded(user)
+    if role in _SEE_TRUTH:
+        refuse_if_unblinded(user)
     if added:
         record(actor, "added a member", study, user=user.pk, role=role)
 
@@ -60,7 +65,7 @@ def remove_member(membership: Membership, actor: User) -> None:
 @transaction.atomic
 def grant_dataset(dataset: Dataset, user: User, actor: User) -> None:
     dataset.members.add(user)
-    _refuse_if_unblinded(user)
+    refuse_if_unblinded(user)
     record(actor, "granted access", dataset, user=user.pk)
 
 

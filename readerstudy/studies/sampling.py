@@ -38,7 +38,7 @@ def draw(candidates: Sequence[C], strata: Sequence[Stratum], seed: int) -> list[
         if found < wanted:
             shortfalls.append(f"“{strata[at]}” is {wanted - found} short of {wanted}")
     if shortfalls:
-        raise InputError(f"With one case per patient, {'; '.join(shortfalls)}.")
+        raise InputError(f"There are too few eligible patients: {'; '.join(shortfalls)}.")
     return [
         [candidate for person, candidate in pool.items() if placed.get(person) == at]
         for at, pool in enumerate(pools)

@@ -3,9 +3,11 @@ import json
 import pytest
 from django.core.files.storage import default_storage
 
+from evaluation.errors import InputError
 from inference.vitgemc.config import PRESETS
 from readerstudy.ai.catalogue import request_predictions, start_training
 from readerstudy.jobs import running
+from readerstudy.jobs.models import Job
 from readerstudy.library.models import Breast, Image
 from tests.factories import make_dataset
 
@@ -40,18 +42,18 @@ def finish(job):
 
 
 def test_no_image_is_on_both_sides_even_under_another_name():
-    first, second = make_dataset("A", 12), make_dataset("B", 12, prefix="renamed")
+    first, second = make_dataset("A", 20), make_dataset("B", 20, prefix="renamed")
     kept_out = list(first.exams.values_list("patient", flat=True)[:4])
     model = start([first, second], keep_out=kept_out)
     training, test = hashes(model.training_patients.all()), hashes(model.test_patients.all())
-    assert (len(training), len(test)) == (24, 8)
-    assert len(training | test | hashes(kept_out)) == 48
+    assert (len(training), len(test)) == (48, 16)
+    assert len(training | test | hashes(kept_out)) == 80
 
 
 def test_the_split_is_the_same_on_another_install(settings):
-    here = start([make_dataset("A", 12)])
+    here = start([make_dataset("A", 16)])
     settings.PSEUDONYM_KEY = "another install's"
-    there = start([make_dataset("B", 12)], name="Other")
+    there = start([make_dataset("B", 16)], name="Other")
     assert hashes(here.test_patients.all()) == hashes(there.test_patients.all())
 
 
@@ -78,3 +80,14 @@ def test_a_trained_model_is_measured_on_others_and_refuses_its_own_patients():
     ).first()
     assert unseen.predictions.get().probability == pytest.approx(original.probability, abs=1e-6)
     assert original.breast != unseen
+
+
+def test_hopeless_training_is_refused_at_once_and_a_failure_frees_its_name():
+    dataset = make_dataset(patients=10)
+    with pytest.raises(InputError, match="has 4 after holding"):
+        start([dataset])
+    first = start([dataset], test_percent=0)
+    with pytest.raises(InputError, match="already has that name"):
+        start([dataset], test_percent=0)
+    Job.objects.update(state="failed")
+    assert start([dataset], test_percent=0) != first

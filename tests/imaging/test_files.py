@@ -1,9 +1,12 @@
+import io
+
 import numpy as np
 import pydicom
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
+from PIL import Image
 
 from evaluation.errors import InputError
 from readerstudy.imaging.files import read_image
@@ -117,3 +120,19 @@ def test_the_pixel_hash_survives_transcoding(data):
     names = ("rsna/train_images/10011/541722628.dcm", "transcoded/rsna_541722628_jpeg-ls.dcm")
     one, other = (read_image((data / "mammograms/dicom" / name).read_bytes()) for name in names)
     assert one.pixel_hash == other.pixel_hash
+
+
+def saved(pixels, kind, **options):
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, kind, **options)
+    return buffer.getvalue()
+
+
+def test_ordinary_images_are_read_as_their_tags_say():
+    on_its_side = Image.Exif()
+    on_its_side[0x0112] = 6
+    assert np.array_equal(read_image(saved(np.rot90(LEFT), "PNG", exif=on_its_side)).pixels, LEFT)
+    white_is_zero = saved(LEFT.max() - LEFT, "TIFF", tiffinfo={262: 0})
+    assert np.array_equal(read_image(white_is_zero).pixels, LEFT)
+    with pytest.raises(InputError, match="several pages"):
+        read_image(saved(LEFT, "TIFF", save_all=True, append_images=[Image.fromarray(LEFT)]))

@@ -11,7 +11,7 @@ from inference.gradcam import grad_cam_plus_plus
 from inference.interface import Breast, Example
 from inference.networks import create_network, use_onednn
 from inference.vitgemc.config import PRESETS
-from inference.vitgemc.head_fitting import candidates
+from inference.vitgemc.head_fitting import candidates, fit_head
 from inference.vitgemc.model import ViTGEMC, as_grey
 from inference.vitgemc.preprocess import prepare_pair
 from inference.vitgemc.training import train
@@ -127,3 +127,13 @@ def test_stored_stumps_score_as_scikit_learn_does():
         .decision_function(unseen)
     )
     assert 2 * candidates(features, labels, 0)[1].score(unseen) == pytest.approx(expected, abs=1e-5)
+
+
+def test_failed_validation_gives_flat_probabilities_and_not_reversed_ones():
+    labels = np.arange(40) % 2 == 1
+    features = np.where(labels, 1, -1).astype(np.float32)[:, None]
+    features[30:] *= -1
+    head = fit_head(features, labels, [(np.arange(30), np.arange(30, 40))], seed=0)
+    benign, malignant = head.probability(np.float32([[-1], [1]]))
+    assert head.validation_auc == 0
+    assert 0.45 < benign < malignant < 0.55

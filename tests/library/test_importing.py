@@ -11,8 +11,11 @@ from readerstudy.jobs.models import Job
 from readerstudy.library import uploads
 from readerstudy.library.datasets import totals
 from readerstudy.library.identity import People
+from readerstudy.library.labels import read_label_sheet
+from readerstudy.library.matching import FileMatches
 from readerstudy.library.models import Breast, Dataset, Exam, Image, Patient, Upload
 from readerstudy.library.pixels import render
+from readerstudy.library.sources import local_files
 from tests.factories import (
     breast_pixels,
     dicom_file,
@@ -181,3 +184,51 @@ def test_no_identifier_outlives_an_upload(clock, ending):
         clock(days=8)
         uploads.dismiss_expired()
     assert traces() == []
+
+
+@pytest.mark.parametrize(
+    ("sites", "persons"), [(("", ""), 1), (("North", ""), 1), (("North", "South"), 2)]
+)
+def test_equal_record_numbers_may_be_one_person_unless_sites_say_otherwise(sites, persons):
+    for seed, site in enumerate(sites):
+        import_files(
+            {"x": dicom_file(breast_pixels(seed, highest=4095), "123")},
+            name=f"Set {seed}",
+            site=site,
+        )
+    assert Patient.objects.count() == 2
+    assert len(People().persons(Patient.objects.values_list("pk", flat=True))) == persons
+
+
+def test_a_row_about_another_exam_labels_nothing():
+    files = {"x": dicom_file(breast_pixels(0, highest=4095), StudyInstanceUID="1.2.2019")}
+    import_files(files, "patient,exam,side,truth\nP1,1.2.2023,L,1\n")
+    assert Breast.objects.get().malignant is None
+    import_files(files, "patient,exam,side,truth\nP1,1.2.2019,L,1\n")
+    assert Breast.objects.get().malignant
+
+
+def test_exams_are_never_pooled_for_want_of_a_name():
+    with pytest.raises(InputError, match=r"Row 3.*which exam"):
+        import_files(FILES, "file,patient,exam,side,view\na,1,2019,L,CC\nb,1,,L,MLO\n")
+    _, report = import_files(FILES, HEADER + "a,1,L,CC,1\nb,1,L,CC,\n")
+    assert "“exam” column" in reasons(report)["scans/b.png"]
+
+
+def test_a_plain_4_in_one_view_keeps_the_truth_open():
+    import_files(FILES, HEADER + "a,1,L,CC,2\nb,1,L,MLO,4\n")
+    assert Breast.objects.get().malignant is None
+
+
+def test_a_dataset_keeps_one_definition_of_truth():
+    import_files(FILES, HEADER + "a,1,L,CC,3\n")
+    with pytest.raises(InputError, match="counts BI-RADS 4B and above"):
+        import_files(FILES, HEADER + "b,2,L,CC,3\n", cut="3")
+
+
+def test_a_row_for_another_folder_does_not_name_this_file(tmp_path):
+    (tmp_path / "A").mkdir()
+    (tmp_path / "A/LCC.dcm").touch()
+    (file,) = local_files(tmp_path / "A")
+    sheet = read_label_sheet(b"file,truth\nB/LCC.dcm,1\nexport/A/LCC.dcm,0\n", "4B")
+    assert [each.row for each in FileMatches([file.path], sheet.labels).labels(file.path)] == [3]

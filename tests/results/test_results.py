@@ -64,7 +64,11 @@ def test_results_are_what_the_readers_did_and_every_output_agrees(client, clock,
             ttest_rel(values["assisted"], values["unassisted"]).pvalue
         )
         from_file = mrmc.read_ratings(bundle["reads.csv"], mrmc.FIGURES_OF_MERIT[fom].column)
-        again = mrmc.analyze(from_file, fom, threshold=mrmc.parse_rating("4B")).differences[0].test
+        again = (
+            mrmc.analyze(from_file, fom, threshold=mrmc.parse_threshold("4B", from_file))
+            .differences[0]
+            .test
+        )
         assert ours["p"] == pytest.approx(again.p) == pytest.approx(sheet["p"][row])
         assert f"{ours['p']:.4f}" in page
 

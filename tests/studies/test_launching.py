@@ -128,3 +128,14 @@ def test_a_reader_cannot_be_shown_the_truth_after_launch():
 def test_the_papers_design_is_called_out():
     cautions = " ".join(design_check.cautions(make_draft(design="separate", order="fixed")))
     assert all(words in cautions for words in ("different cases", "always come later", "BI-RADS"))
+
+
+def test_a_reader_cannot_learn_the_truth_from_another_study_of_the_same_images():
+    pilot = make_study()
+    main = make_draft(pilot.model.datasets.get(), pilot.model)
+    with pytest.raises(InputError, match="truth"):
+        add_member(main, member(pilot).user, "researcher", boss(main))
+    add_member(main, member(main).user, "researcher", boss(main))
+    assert design_check.blockers(main) == []
+    add_member(pilot, member(main).user, "researcher", boss(pilot))
+    assert "can see the truth" in design_check.blockers(main)[0]

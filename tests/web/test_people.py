@@ -58,9 +58,11 @@ def test_names_stay_text_and_are_unique_whatever_their_case(client):
     assert "already has that username" in invite(client, study, **{"new-username": "INVITED"})
 
 
-def test_a_refused_invitation_leaves_no_account(client):
-    assert "has been launched" in invite(client, make_study())
+def test_after_launch_others_can_join_but_not_readers(client):
+    study = make_study()
+    assert "reader is not one of the available choices" in invite(client, study)
     assert not User.objects.filter(username="Invited").exists()
+    assert "/invitations/" in invite(client, study, **{"new-roles": "evaluator"})
 
 
 def test_guessing_passwords_is_rate_limited(client):

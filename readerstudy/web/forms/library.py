@@ -20,6 +20,6 @@ class UploadForm(forms.Form):
     site = forms.CharField(
         max_length=100,
         required=False,
-        help_text="Optional. Give datasets from one hospital the same site, so that a patient in "
-        "both is known as one.",
+        help_text="The hospital or public source. Equal patient numbers in two datasets are "
+        "treated as one person, for sampling and training, unless both name different sites.",
     )

@@ -4,7 +4,7 @@ from django import forms
 from django.contrib.auth.forms import BaseUserCreationForm
 
 from readerstudy.accounts.models import User
-from readerstudy.studies.models import Role
+from readerstudy.studies.models import Role, Study
 
 
 class SetupForm(BaseUserCreationForm):
@@ -21,14 +21,18 @@ class InviteForm(forms.ModelForm):
         help_texts = {"username": "What they will sign in with, without spaces."}
 
 
-def _roles() -> forms.MultipleChoiceField:
-    return forms.MultipleChoiceField(
-        choices=Role.choices, initial=[Role.READER], widget=forms.CheckboxSelectMultiple
-    )
+class _RolesMixin(forms.BaseForm):
+    def __init__(self, data: Any, study: Study) -> None:
+        super().__init__(data)
+        is_draft = study.state == Study.State.DRAFT
+        self.fields["roles"] = forms.MultipleChoiceField(
+            choices=[each for each in Role.choices if is_draft or each[0] != Role.READER],
+            initial=[Role.READER],
+            widget=forms.CheckboxSelectMultiple,
+        )
 
 
-class NewMemberForm(InviteForm):
-    roles = _roles()
+class NewMemberForm(_RolesMixin, InviteForm):
     prefix = "new"
 
     class Meta(InviteForm.Meta):
@@ -47,5 +51,5 @@ class PersonForm(forms.Form):
     person = PersonField()
 
 
-class MemberForm(PersonForm):
-    roles = _roles()
+class MemberForm(_RolesMixin, PersonForm):
+    pass

@@ -1,11 +1,9 @@
 from typing import Any
 
 from django import forms
-from django.core.exceptions import ValidationError
 
 from readerstudy.accounts.models import User
 from readerstudy.ai.catalogue import PRESET_CHOICES
-from readerstudy.ai.models import AiModel
 from readerstudy.library.datasets import visible_datasets
 from readerstudy.library.models import Dataset
 from readerstudy.studies.models import Role, Study
@@ -51,8 +49,3 @@ class TrainingForm(forms.Form):
         self.fields["keep_out"].queryset = drawn  # type: ignore[attr-defined]
         if not drawn:
             del self.fields["keep_out"]
-
-    def clean_name(self) -> str:
-        if AiModel.objects.filter(name=self.cleaned_data["name"]).exists():
-            raise ValidationError("A model already has that name.")
-        return self.cleaned_data["name"]

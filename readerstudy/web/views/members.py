@@ -15,8 +15,8 @@ from readerstudy.web.views.people import show_invitation
 
 def members(request: HttpRequest, study_id: int) -> HttpResponse:
     study, actor = study_as(request, study_id, Role.COORDINATOR), signed_in(request)
-    known = MemberForm(request.POST if "add" in request.POST else None)
-    new = NewMemberForm(request.POST if "invite" in request.POST else None)
+    known = MemberForm(request.POST if "add" in request.POST else None, study)
+    new = NewMemberForm(request.POST if "invite" in request.POST else None, study)
     if known.is_valid() or new.is_valid():
         with refusals_shown(request), transaction.atomic():
             person = new.instance if new.is_bound else known.cleaned_data["person"]

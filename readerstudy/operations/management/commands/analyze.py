@@ -16,7 +16,6 @@ class Command(ProductCommand):
         parser.add_argument("--fom", choices=mrmc.FIGURES_OF_MERIT, default="auc")
         parser.add_argument(
             "--threshold",
-            type=mrmc.parse_rating,
             metavar="X",
             help="the lowest positive rating: a number or a BI-RADS category",
         )
@@ -25,8 +24,13 @@ class Command(ProductCommand):
         parser.add_argument("--inference", type=str.lower, choices=mrmc.INFERENCES, default="rrrc")
         parser.add_argument("--alpha", type=float, default=0.05)
 
-    def handle(self, *, file: Path, fom: str, **options: Any) -> None:
+    def handle(self, *, file: Path, fom: str, threshold: str | None, **options: Any) -> None:
         reads = mrmc.read_ratings(read_file(file), mrmc.FIGURES_OF_MERIT[fom].column)
-        chosen = {name: options[name] for name in ("threshold", "inference", "alpha")}
-        analysis = mrmc.analyze(reads, fom, **chosen)
+        analysis = mrmc.analyze(
+            reads,
+            fom,
+            threshold=mrmc.parse_threshold(threshold, reads) if threshold else None,
+            inference=options["inference"],
+            alpha=options["alpha"],
+        )
         self.report(analysis.as_dict(), str(analysis))

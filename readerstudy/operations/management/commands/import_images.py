@@ -18,7 +18,7 @@ class Command(ProductCommand):
         parser.add_argument("path", type=Path, metavar="PATH")
         parser.add_argument("--dataset", required=True, metavar="NAME")
         parser.add_argument("--labels", type=Path, metavar="FILE", help="a label sheet")
-        parser.add_argument("--site", default="", help="shared by datasets with the same patients")
+        parser.add_argument("--site", default="", help="the hospital or public source")
         parser.add_argument(
             "--birads-cut",
             type=str.upper,
