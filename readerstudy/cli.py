@@ -15,6 +15,8 @@ def home_folder() -> Path:
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "readerstudy.settings"
+    # Spinning threads make torch several times slower when it shares cores with anything else.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     if sys.argv[1:2] == ["demo"]:
         _switch_to_demo_folder()
     tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)
