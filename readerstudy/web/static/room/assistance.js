@@ -13,14 +13,17 @@ import { heatmapOverlay } from "../viewer/heatmap.js";
  */
 
 const SIDES = { R: "AI, right", L: "AI, left" };
+// Every map is scaled to its own peak, so at full strength a normal breast would outshine a cancer.
+const FAINT = 0.3;
 
 /** @param {Prediction[] | null} predictions @param {import("../viewer/hanging.js").Hanging} hanging */
 export function showAssistance(predictions, hanging) {
   find("#ai").replaceChildren(...(predictions?.map(describe) ?? ["No AI for this case"]));
   for (const pane of hanging.panes) {
     const { side, view } = pane.picture.info;
-    const heatmap = predictions?.find((each) => each.side === side)?.heatmaps[view];
-    pane.overlay = heatmap && heatmapOverlay(heatmap);
+    const prediction = predictions?.find((each) => each.side === side);
+    const heatmap = prediction?.heatmaps[view];
+    pane.overlay = heatmap && heatmapOverlay(heatmap, prediction.positive ? 1 : FAINT);
   }
   find("#heatmap").hidden = !hanging.panes.some((pane) => pane.overlay);
   setPressed(find("#heatmap"), hanging.showsOverlays);

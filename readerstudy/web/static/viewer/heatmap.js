@@ -10,13 +10,14 @@ const STRONGEST_OPACITY = 0.55;
 /**
  * Yellow through red, and clear where the map is weak, so that most tissue stays as it is.
  * @param {HeatmapInfo} heatmap
+ * @param {number} strength From 0 to 1.
  * @returns {Overlay}
  */
-export function heatmapOverlay({ rows, columns, values, box }) {
+export function heatmapOverlay({ rows, columns, values, box }, strength) {
   const colours = new ImageData(columns, rows);
   fromBase64(values).forEach((value, at) => {
     colours.data.set(
-      [255, 230 - 0.8 * value, 0, STRONGEST_OPACITY * value * (value / 255)],
+      [255, 230 - 0.8 * value, 0, strength * STRONGEST_OPACITY * value * (value / 255)],
       4 * at,
     );
   });
