@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evaluation.birads import FORCED_CHOICES
-from evaluation.ueq import ANSWERS, Questionnaire
+from evaluation.ueq.questionnaire import ANSWERS, NEUTRAL, Questionnaire
 
 _SEPARATION = 1.6
 _BIRADS_BORDERS = (-0.4, 0.2, 0.6, 0.9, 1.4, 2.0)
@@ -45,6 +45,5 @@ def simulate_responses(questionnaire: Questionnaire, people: int, seed: int) -> 
     rng = np.random.default_rng(seed)
     scales = [questionnaire.scales.index(item.scale) for item in questionnaire.items]
     opinion = rng.normal(1.5, 0.7, (people, len(questionnaire.scales)))[:, scales]
-    signs = [-1 if item.reversed else 1 for item in questionnaire.items]
-    answers = np.rint(4 + signs * rng.normal(opinion, 0.7))
+    answers = np.rint(NEUTRAL + questionnaire.signs * rng.normal(opinion, 0.7))
     return answers.clip(ANSWERS[0], ANSWERS[-1]).astype(int).tolist()

@@ -16,7 +16,6 @@ Floats = NDArray[np.float64]
 class FigureOfMerit:
     label: str
     column: Literal["rating", "seconds"] = "rating"
-    needs_threshold: bool = False
 
     @property
     def is_proportion(self) -> bool:
@@ -25,9 +24,9 @@ class FigureOfMerit:
 
 FIGURES_OF_MERIT = {
     "auc": FigureOfMerit("AUC"),
-    "accuracy": FigureOfMerit("Accuracy", needs_threshold=True),
-    "sensitivity": FigureOfMerit("Sensitivity", needs_threshold=True),
-    "specificity": FigureOfMerit("Specificity", needs_threshold=True),
+    "accuracy": FigureOfMerit("Accuracy"),
+    "sensitivity": FigureOfMerit("Sensitivity"),
+    "specificity": FigureOfMerit("Specificity"),
     "time": FigureOfMerit("Reading time (s)", column="seconds"),
 }
 

@@ -10,7 +10,13 @@ from numpy.typing import ArrayLike
 
 from evaluation.errors import InputError, NotEstimableError
 from evaluation.estimates import student_t
-from evaluation.ueq.questionnaire import ANSWERS, Benchmark, Questionnaire, load_questionnaire
+from evaluation.ueq.questionnaire import (
+    ANSWERS,
+    NEUTRAL,
+    Benchmark,
+    Questionnaire,
+    load_questionnaire,
+)
 
 CATEGORIES = {
     "bad": "Bad",
@@ -19,7 +25,6 @@ CATEGORIES = {
     "good": "Good",
     "excellent": "Excellent",
 }
-_NEUTRAL = 4
 _ALPHA = 0.05
 
 
@@ -74,8 +79,7 @@ def analyze(responses: ArrayLike, questionnaire: Questionnaire | None = None) ->
     if not np.isin(answers[~np.isnan(answers)], ANSWERS).all():
         raise InputError("Answers must be whole numbers from 1 to 7.")
 
-    signs = [-1 if item.reversed else 1 for item in questionnaire.items]
-    scores = pd.DataFrame((answers - _NEUTRAL) * signs).dropna(how="all")
+    scores = pd.DataFrame((answers - NEUTRAL) * questionnaire.signs).dropna(how="all")
     benchmark = questionnaire.benchmarks[questionnaire.default_benchmark]
     scales = {}
     for scale in questionnaire.scales:

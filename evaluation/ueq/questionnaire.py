@@ -8,6 +8,7 @@ from evaluation.resources import read_fixture
 
 ANSWERS = range(1, 8)
 """From the left word to the right word."""
+NEUTRAL = 4
 
 
 class Item(BaseModel, frozen=True):
@@ -28,6 +29,11 @@ class Questionnaire(BaseModel, frozen=True):
     items: list[Item]
     benchmarks: dict[str, Benchmark]
     default_benchmark: str
+
+    @property
+    def signs(self) -> list[int]:
+        """For each item, what turns an answer's distance from neutral into its score."""
+        return [-1 if item.reversed else 1 for item in self.items]
 
 
 @cache

@@ -35,6 +35,12 @@ def seen_persons(model: AiModel, people: People) -> set[int]:
     return people.persons(model.training_patients.values_list("pk", flat=True))
 
 
+def count_seen(model: AiModel, patient_ids: Iterable[int]) -> int:
+    """How many of these people the model was trained on, under any of their names."""
+    people = People()
+    return len(people.persons(patient_ids) & seen_persons(model, people))
+
+
 def labelled_breasts(datasets: Iterable[Dataset]) -> QuerySet[Breast]:
     readable = Image.objects.filter(view__in=STANDARD_VIEWS).values("breast")
     return Breast.objects.filter(

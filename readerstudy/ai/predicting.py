@@ -9,11 +9,10 @@ import numpy as np
 
 from evaluation.errors import InputError
 from inference import interface
-from readerstudy.ai.catalogue import input_key, seen_persons
+from readerstudy.ai.catalogue import count_seen, input_key
 from readerstudy.ai.folders import load_model
 from readerstudy.ai.models import AiModel, Prediction
 from readerstudy.jobs.running import Work
-from readerstudy.library.identity import People
 from readerstudy.library.models import Image
 from readerstudy.library.pixels import render
 
@@ -26,9 +25,7 @@ def predict_images(work: Work, model_id: int, image_ids: list[list[int]]) -> Non
         pk for ids in image_ids for pk in ids
     )
     inputs = [[images[pk] for pk in ids] for ids in image_ids]
-    people = People()
-    patients = (image.breast.exam.patient_id for image in images.values())
-    if people.persons(patients) & seen_persons(model, people):
+    if count_seen(model, (image.breast.exam.patient_id for image in images.values())):
         raise InputError(f"“{model}” was trained on some of these patients.")
 
     made = set(model.predictions.values_list("input_key", flat=True))

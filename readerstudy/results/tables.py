@@ -30,6 +30,7 @@ CODEBOOK = {
 
 def case_table(study: Study) -> pd.DataFrame:
     strata = study.protocol.strata
+    cases = study.cases.prefetch_related("predictions")
     rows = [
         {
             "case": str(case),
@@ -41,9 +42,9 @@ def case_table(study: Study) -> pd.DataFrame:
             },
             **_ai_output(case),
         }
-        for case in study.cases.prefetch_related("predictions")
+        for case in cases
     ]
-    table = pd.DataFrame(rows, index=list(study.cases.values_list("pk", flat=True)))
+    table = pd.DataFrame(rows, index=[case.pk for case in cases])
     return table.astype({"ai_probability": float, "ai_positive": "Int64"})
 
 

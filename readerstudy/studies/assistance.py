@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 
-from readerstudy.ai.catalogue import input_key, request_predictions, seen_persons
+from readerstudy.ai.catalogue import count_seen, input_key, request_predictions
 from readerstudy.ai.models import Prediction
-from readerstudy.library.identity import People
 from readerstudy.library.models import Image
 from readerstudy.studies.models import Case, Study
 
@@ -29,9 +28,7 @@ def find_predictions(study: Study) -> list[tuple[Case, list[Image], Prediction |
 def cases_seen_in_training(study: Study) -> int:
     if study.model is None:
         return 0
-    people = People()
-    in_study = people.persons(study.cases.values_list("patient", flat=True))
-    return len(in_study & seen_persons(study.model, people))
+    return count_seen(study.model, study.cases.values_list("patient", flat=True))
 
 
 def queue_predictions(study: Study) -> None:

@@ -10,6 +10,8 @@ from django.shortcuts import get_object_or_404
 
 from evaluation.errors import InputError
 from readerstudy.accounts.models import User
+from readerstudy.library.datasets import visible_datasets
+from readerstudy.library.models import Exam
 from readerstudy.studies.models import Membership, Role, Study
 
 
@@ -38,6 +40,11 @@ def study_as(request: HttpRequest, study_id: int, *roles: str) -> Study:
 def reader_of(request: HttpRequest, study_id: int) -> Membership:
     launched = signed_in(request).memberships.exclude(study__state=Study.State.DRAFT)
     return get_object_or_404(launched.select_related("study"), study=study_id, role=Role.READER)
+
+
+def visible_exam(request: HttpRequest, exam_id: int) -> Exam:
+    visible = Exam.objects.filter(dataset__in=visible_datasets(signed_in(request)))
+    return get_object_or_404(visible, pk=exam_id)
 
 
 def submitted(request: HttpRequest) -> Any:

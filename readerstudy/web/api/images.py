@@ -13,8 +13,8 @@ from rest_framework.response import Response
 
 from readerstudy.imaging.levels import LEVELS
 from readerstudy.library.datasets import visible_datasets
-from readerstudy.library.models import Exam, Image
-from readerstudy.web.access import signed_in
+from readerstudy.library.models import Image
+from readerstudy.web.access import signed_in, visible_exam
 
 
 def in_hanging_order(images: Iterable[Image]) -> list[Image]:
@@ -48,8 +48,7 @@ def level_response(image: Image, level: int) -> HttpResponse:
 
 @api_view(["GET"])
 def exam_images(request: Request, exam_id: int) -> Response:
-    visible = Exam.objects.filter(dataset__in=visible_datasets(signed_in(request)))
-    images = Image.objects.filter(breast__exam=get_object_or_404(visible, pk=exam_id))
+    images = Image.objects.filter(breast__exam=visible_exam(request, exam_id))
     ordered = in_hanging_order(images.select_related("breast"))
     return Response([describe_image(image, "api-image-level", image.pk) for image in ordered])
 

@@ -9,9 +9,15 @@ from django.views.decorators.http import require_POST
 from readerstudy.jobs.models import Job
 from readerstudy.library import uploads
 from readerstudy.library.datasets import totals, visible_datasets
-from readerstudy.library.models import Exam, Image
+from readerstudy.library.models import Image
 from readerstudy.studies.roles import grant_dataset, revoke_dataset
-from readerstudy.web.access import administrator, coordinator, refusals_shown, signed_in
+from readerstudy.web.access import (
+    administrator,
+    coordinator,
+    refusals_shown,
+    signed_in,
+    visible_exam,
+)
 from readerstudy.web.forms.library import UploadForm
 from readerstudy.web.forms.people import PersonForm
 
@@ -55,8 +61,7 @@ def dataset_access(request: HttpRequest, dataset_id: int) -> HttpResponse:
 
 
 def exam(request: HttpRequest, exam_id: int) -> HttpResponse:
-    visible = Exam.objects.filter(dataset__in=visible_datasets(signed_in(request)))
-    return render(request, "library/exam.html", {"exam": get_object_or_404(visible, pk=exam_id)})
+    return render(request, "library/exam.html", {"exam": visible_exam(request, exam_id)})
 
 
 def new_upload(request: HttpRequest) -> HttpResponse:

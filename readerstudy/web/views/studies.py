@@ -29,27 +29,31 @@ def new_study(request: HttpRequest) -> HttpResponse:
 def overview(request: HttpRequest, study_id: int) -> HttpResponse:
     study = study_as(request, study_id, Role.COORDINATOR)
     protocol = study.protocol
-    predictions = [made for _, _, made in find_predictions(study)]
     context = {
         "study": study,
         "unit": UNITS[protocol.unit],
         "design": DESIGNS[protocol.design],
         "order": ORDERS[protocol.order],
-        "reader_count": readers(study).count(),
-        "cautions": design_check.cautions(study),
-        "predictions": predictions,
-        "predictions_missing": predictions.count(None),
-        "predictions_failed": sum(bool(made and made.failure) for made in predictions),
     }
     if study.state == Study.State.DRAFT:
-        return render(
-            request, "studies/draft.html", context | {"blockers": design_check.blockers(study)}
-        )
+        return render(request, "studies/draft.html", context | _readiness(study))
     progress = list(reader_progress(study))
     unread = sum(reader.total - reader.done for reader in progress)  # type: ignore[attr-defined]
     return render(
         request, "studies/running.html", context | {"progress": progress, "unread": unread}
     )
+
+
+def _readiness(study: Study) -> dict[str, object]:
+    predictions = [made for _, _, made in find_predictions(study)]
+    return {
+        "reader_count": readers(study).count(),
+        "blockers": design_check.blockers(study),
+        "cautions": design_check.cautions(study),
+        "predictions": predictions,
+        "predictions_missing": predictions.count(None),
+        "predictions_failed": sum(bool(made and made.failure) for made in predictions),
+    }
 
 
 @require_POST
