@@ -2,9 +2,16 @@ import argparse
 import json
 import sys
 from importlib import import_module
+from pkgutil import iter_modules
+
+import benchmarks
 
 # Imported on demand, so that one benchmark's libraries do not weigh on another.
-MODULES = {"next-case": "next_case", "mrmc": "mrmc", "vitgemc": "vitgemc"}
+MODULES = {
+    each.name.replace("_", "-"): each.name
+    for each in iter_modules(benchmarks.__path__)
+    if not each.ispkg and each.name != "__main__"
+}
 
 
 def main() -> None:
@@ -22,8 +29,8 @@ def main() -> None:
         sys.stdout.write(json.dumps(rows, indent=2) + "\n")
         return
     for row in rows:
-        outcome = f"{row['value']:.1f}× the baseline" if row["value"] else row["baseline"]
-        sys.stdout.write(f"{row['name']}: {row['median_seconds']:.3f} s, {outcome}\n")
+        value = "not measured" if row["value"] is None else f"{row['value']:.3g} {row['unit']}"
+        sys.stdout.write(f"{row['name']}: {value}\n")
 
 
 main()

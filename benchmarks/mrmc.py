@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.timing import speed_up, timed
+from benchmarks.harness.timing import speed_up, timed
 from evaluation import mrmc
 
 READERS, CASES = 30, 2000

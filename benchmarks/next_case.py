@@ -11,11 +11,11 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from benchmarks import large_study
+from benchmarks.harness import large_study
 from benchmarks.harness.browser import chromium
 from benchmarks.harness.client import PASSWORD
 from benchmarks.harness.processes import serving
-from benchmarks.timing import speed_up
+from benchmarks.harness.timing import speed_up
 
 _NETWORK = {
     "offline": False,

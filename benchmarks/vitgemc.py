@@ -18,7 +18,7 @@ from pytorch_grad_cam.utils.image import scale_cam_image
 from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
 
 from benchmarks.harness.data import REFERENCE_DATA
-from benchmarks.timing import speed_up, timed
+from benchmarks.harness.timing import speed_up, timed
 from inference.interface import Breast, Prediction
 from inference.networks import as_input, create_network
 from inference.vitgemc.config import PRESETS

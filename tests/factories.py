@@ -106,7 +106,7 @@ def plant_model(dataset, name="Model", probability=None, heatmap=bytes(range(0, 
             model=model,
             breast=breast,
             input_key=input_key(breast.images.all()),
-            probability=score,
+            score=score,
             positive=score > 0.5,
             heatmaps={"CC": grid, "MLO": grid},
         )

@@ -10,7 +10,7 @@ from evaluation.errors import InputError
 from evaluation.seeding import shuffled
 from inference.vitgemc.config import PRESETS, check_trainable
 from readerstudy.accounts.models import User
-from readerstudy.ai.models import AiModel
+from readerstudy.ai.models import AiModel, Prediction
 from readerstudy.audit.models import record
 from readerstudy.jobs.models import Job, Queue
 from readerstudy.jobs.queueing import enqueue
@@ -115,6 +115,15 @@ def _split(
         },
     )
     return sorted(training), sorted(test)
+
+
+def stored_predictions(
+    model: AiModel, inputs: Sequence[Sequence[Image]]
+) -> list[Prediction | None]:
+    """For each set of one breast's images, the prediction, or None until it is made."""
+    made = model.predictions.filter(breast__in={images[0].breast_id for images in inputs})
+    by_key = {prediction.input_key: prediction for prediction in made}
+    return [by_key.get(input_key(images)) for images in inputs]
 
 
 def request_predictions(model: AiModel, inputs: Iterable[Iterable[Image]]) -> Job:

@@ -22,6 +22,10 @@ class AiModel(models.Model):
     validation_aucs = models.JSONField(default=dict)
     """By dataset, on training patients that were kept out of the fit."""
     test_performance = models.JSONField(null=True)
+    scale = models.JSONField(null=True)
+    """The lowest and highest score. None when scores are probabilities."""
+    is_verified = models.BooleanField(default=True)
+    """Whether we know who it was trained on."""
 
     class Meta:
         ordering = ["name"]
@@ -39,10 +43,17 @@ class Prediction(models.Model):
     breast = models.ForeignKey(Breast, models.PROTECT, related_name="predictions")
     input_key = models.CharField(max_length=100)
     """Names the images that went in, since a breast can gain views later."""
-    probability = models.FloatField(null=True)
+    score = models.FloatField(null=True)
+    """On the model's own scale."""
     positive = models.BooleanField(null=True)
     heatmaps = models.JSONField(default=dict)
     """By view: `rows` × `columns` bytes in base64, and the `box` of the image that they cover."""
+    marks = models.JSONField(default=list)
+    """Each has a `view`, a `box` and `contour` like a lesion's, a `kind`, and a `score` or None."""
+    similar = models.JSONField(default=list)
+    """Training images, nearest first: each has an `image` key, `malignant` and `similarity`."""
+    is_of_exam = models.BooleanField(default=False)
+    """The model scored the whole exam, so both breasts carry the same score."""
     failure = models.TextField(blank=True)
     device = models.CharField(max_length=20)
     precision = models.CharField(max_length=10, default="fp32")
@@ -51,8 +62,7 @@ class Prediction(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["model", "input_key"], name="prediction_once"),
             models.CheckConstraint(
-                condition=Q(probability__isnull=False, failure="")
-                | Q(probability=None) & ~Q(failure=""),
+                condition=Q(score__isnull=False, failure="") | Q(score=None) & ~Q(failure=""),
                 name="prediction_or_failure",
             ),
         ]

@@ -58,7 +58,7 @@ def predict(model: AiModel, predictor: interface.Predictor, images: Sequence[Ima
     except InputError as failure:
         prediction.failure = str(failure)
     else:
-        prediction.probability, prediction.positive = output.probability, output.positive
+        prediction.score, prediction.positive = output.probability, output.positive
         prediction.heatmaps = {view: _as_json(each) for view, each in output.heatmaps.items()}
     return prediction
 

@@ -75,6 +75,6 @@ def _measure(predictions: Sequence[Prediction]) -> dict[str, float] | None:
     truth = [bool(each.breast.malignant) for each in made]
     with suppress(NotEstimableError):
         return asdict(
-            performance(truth, [p.probability or 0 for p in made], [bool(p.positive) for p in made])
+            performance(truth, [p.score or 0 for p in made], [bool(p.positive) for p in made])
         )
     return None

@@ -19,6 +19,17 @@ class TruthSource(models.TextChoices):
     BIRADS = "birads", "BI-RADS"
 
 
+class Tag(models.TextChoices):
+    """Kinds of image that can give the answer away. Readers see one only if the protocol says."""
+
+    AI_CAPTURE = "ai_capture", "AI capture"
+    SPECIMEN = "specimen"
+    SPOT = "spot", "Spot compression"
+    MAGNIFIED = "magnified"
+    BIOPSY = "biopsy"
+    SYNTHETIC = "synthetic"
+
+
 class Dataset(models.Model):
     name = models.CharField(max_length=100, unique=True)
     site = models.CharField(max_length=100, blank=True)
@@ -53,6 +64,10 @@ class Exam(models.Model):
     patient = models.ForeignKey(Patient, models.PROTECT, related_name="exams")
     pseudonym = models.CharField(max_length=32)
     age = models.PositiveSmallIntegerField(null=True)
+    date = models.DateField(null=True)
+    """Shifted by a secret number of days per patient: only order and intervals are true."""
+    attributes = models.JSONField(default=dict)
+    """Text by name, from a label sheet's extra columns."""
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "pseudonym"], name="exam_once")]
@@ -69,6 +84,7 @@ class Breast(models.Model):
     truth_source = models.CharField(max_length=10, choices=TruthSource, blank=True)
     birads = models.CharField(max_length=2, blank=True)
     density = models.CharField(max_length=1, blank=True)
+    attributes = models.JSONField(default=dict)
 
     class Meta:
         ordering = ["exam_id", "-side"]
@@ -100,6 +116,7 @@ class Image(models.Model):
     turn = models.JSONField()
     """How the file's pixels were turned, so that marks made on the file can follow."""
     manufacturer = models.CharField(max_length=64, blank=True)
+    tags = models.JSONField(default=list)
 
     class Meta:
         ordering = ["pk"]
@@ -110,6 +127,21 @@ class Image(models.Model):
 
     def level_path(self, level: int) -> str:
         return f"images/{self.folder.hex[:2]}/{self.folder.hex}/{level}.gz"
+
+
+class Lesion(models.Model):
+    """Its coordinates are fractions of the stored image's width and height."""
+
+    image = models.ForeignKey(Image, models.CASCADE, related_name="lesions")
+    kind = models.CharField(max_length=20, blank=True)
+    malignant = models.BooleanField(null=True)
+    box = models.JSONField()
+    """Left, top, right and bottom."""
+    contour = models.JSONField(default=list)
+    """Points, x then y. Empty when only the box is known."""
+
+    def __str__(self) -> str:
+        return self.kind or "lesion"
 
 
 class Upload(models.Model):

@@ -1,6 +1,6 @@
 """An image's stored pixels."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 from django.core.files.base import ContentFile
@@ -32,7 +32,13 @@ def render(image: Image, at_least_rows: int) -> NDArray[np.uint8]:
     return Greyscale.from_json(image.greyscale).render(pixels)
 
 
+def readable_images(images: Iterable[Image], tags: Collection[str] = ()) -> list[Image]:
+    """What readers are shown of one breast: an image per view, and any with only these tags."""
+    in_order = sorted(images, key=lambda image: image.pk)
+    by_view = {image.view: image for image in in_order if not image.tags}
+    return [*by_view.values(), *(i for i in in_order if i.tags and set(i.tags) <= set(tags))]
+
+
 def standard_views(images: Iterable[Image]) -> dict[str, Image]:
     """One breast's CC and MLO. Of repeated views the last imported wins, as a retake would."""
-    in_order = sorted(images, key=lambda image: image.pk)
-    return {image.view: image for image in in_order if image.view in STANDARD_VIEWS}
+    return {i.view: i for i in readable_images(images) if i.view in STANDARD_VIEWS}

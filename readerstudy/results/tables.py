@@ -53,7 +53,7 @@ def _ai_output(case: Case) -> dict[str, float | None]:
     if any(each.failure for each in predictions):
         return {"ai_probability": None, "ai_positive": None}
     return {
-        "ai_probability": max(each.probability or 0 for each in predictions),
+        "ai_probability": max(each.score or 0 for each in predictions),
         "ai_positive": int(any(each.positive for each in predictions)),
     }
 

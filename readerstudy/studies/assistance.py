@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from readerstudy.ai.catalogue import count_seen, input_key, request_predictions
+from readerstudy.ai.catalogue import count_seen, request_predictions, stored_predictions
 from readerstudy.ai.models import Prediction
 from readerstudy.library.models import Image
 from readerstudy.studies.models import Case, Study
@@ -18,11 +18,10 @@ def model_inputs(study: Study) -> list[tuple[Case, list[Image]]]:
 
 
 def find_predictions(study: Study) -> list[tuple[Case, list[Image], Prediction | None]]:
-    made = Prediction.objects.filter(
-        model=study.model_id, breast__exam__in=study.cases.values("exam")
-    )
-    by_key = {prediction.input_key: prediction for prediction in made}
-    return [(case, images, by_key.get(input_key(images))) for case, images in model_inputs(study)]
+    inputs = model_inputs(study)
+    images = [own for _, own in inputs]
+    made = stored_predictions(study.model, images) if study.model else [None] * len(inputs)
+    return [(case, own, each) for (case, own), each in zip(inputs, made, strict=True)]
 
 
 def cases_seen_in_training(study: Study) -> int:

@@ -37,7 +37,7 @@ def eligible_cases(study: Study, datasets: Iterable[Dataset]) -> dict[str, list[
     """By unit: those with both views, known truth and a patient new to the study's model."""
     people = People()
     seen = seen_persons(study.model, people) if study.model else set()
-    images = Image.objects.only("breast", "view", "pixel_hash")
+    images = Image.objects.defer("greyscale")
     exams = Exam.objects.filter(dataset__in=datasets).select_related("dataset")
     found: dict[str, list[Eligible]] = {"exam": [], "breast": []}
     for exam in exams.prefetch_related(Prefetch("breasts__images", images)):

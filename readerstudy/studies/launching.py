@@ -66,7 +66,7 @@ def launch_fingerprint(study: Study) -> str:
             "case": [case.number, case.side, case.stratum, case.malignant, case.attributes],
             "images": sorted(image.pixel_hash for image in case.images.all()),
             "predictions": sorted(
-                fingerprint([each.probability, each.positive, each.heatmaps, each.failure])
+                fingerprint([each.score, each.positive, each.heatmaps, each.failure])
                 for each in case.predictions.all()
             ),
         }

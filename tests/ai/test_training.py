@@ -78,7 +78,7 @@ def test_a_trained_model_is_measured_on_others_and_refuses_its_own_patients():
     original = model.predictions.filter(
         breast__images__pixel_hash=unseen.images.first().pixel_hash
     ).first()
-    assert unseen.predictions.get().probability == pytest.approx(original.probability, abs=1e-6)
+    assert unseen.predictions.get().score == pytest.approx(original.score, abs=1e-6)
     assert original.breast != unseen
 
 

@@ -81,7 +81,7 @@ def test_there_are_no_results_before_the_lock():
 @pytest.mark.parametrize("answered", [0, 1, 8, 11, 16])
 def test_an_unfinished_or_uniform_study_gets_reasons_and_counts(client, answered):
     study = make_study()
-    Prediction.objects.filter(breast__malignant=True).update(probability=None, failure="Blank.")
+    Prediction.objects.filter(breast__malignant=True).update(score=None, failure="Blank.")
     for assignment in Assignment.objects.all()[:answered]:
         read(assignment)
     document = json.loads(build_bundle(locked(study))["results.json"])

@@ -80,7 +80,7 @@ def test_what_blocks_a_launch(spoil, message):
 
 def test_a_recorded_failure_of_the_model_does_not_block():
     study = make_draft()
-    Prediction.objects.update(probability=None, failure="A view is blank.")
+    Prediction.objects.update(score=None, failure="A view is blank.")
     assert design_check.blockers(study) == []
 
 
@@ -104,7 +104,7 @@ def test_launch_freezes_the_study():
     "tamper",
     [
         lambda study: study.cases.update(malignant=True),
-        lambda study: Prediction.objects.update(probability=0.5),
+        lambda study: Prediction.objects.update(score=0.5),
         lambda study: Assignment.objects.update(session=1),
         lambda study: study.protocol_json.update(primary_endpoint="time"),
     ],

@@ -1,28 +1,26 @@
 """Every address, as every role and as an outsider."""
 
+from importlib import import_module
+from pkgutil import iter_modules
+
 import pytest
 from django.urls import get_resolver, reverse
 
-from readerstudy.library.models import Image
-from readerstudy.library.uploads import begin_upload
 from readerstudy.reading.monitoring import lock_data
 from readerstudy.studies.roles import add_member
 from tests.factories import make_study, make_user, member
+from tests.web import access
 
 pytestmark = pytest.mark.django_db
-COORDINATORS = {"coordinator", "other coordinator", "administrator"}
-ALLOWED = {
-    "people new-invitation dataset-access": {"administrator"},
-    "library new-upload api-uploads models train new-study": COORDINATORS,
-    "dataset exam api-exam-images api-image-level model": {"coordinator", "administrator"},
-    "upload api-upload-files api-upload-start": {"coordinator"},
-    "study study-cases study-design study-people study-member study-action": {"coordinator"},
-    "results workbook": {"coordinator", "researcher"},
-    "survey": {"evaluator"},
-    "room api-worklist": {"reader", "other reader"},
-    "api-open api-clock api-answer api-assignment-level": {"reader"},
+SUBJECTS = [
+    import_module(f"{access.__name__}.{each.name}") for each in iter_modules(access.__path__)
+]
+ROUTES = {
+    route: roles
+    for subject in SUBJECTS
+    for routes, roles in subject.ALLOWED.items()
+    for route in routes.split()
 }
-ROUTES = {route: roles for routes, roles in ALLOWED.items() for route in routes.split()}
 OPEN_TO_ALL = {"home", "setup", "invitation"}
 
 
@@ -47,20 +45,11 @@ def test_each_address_admits_exactly_its_roles(client):
     }
     for role in ("evaluator", "researcher"):
         add_member(study, people[role], role, coordinator)
-    image = Image.objects.first()
     arguments = {
-        "study_id": study.pk,
-        "dataset_id": image.dataset_id,
-        "exam_id": image.breast.exam_id,
-        "image_id": image.pk,
-        "model_id": study.model_id,
-        "user_id": reader.user_id,
-        "membership_id": reader.pk,
-        "assignment_id": reader.assignments.first().pk,
-        "upload_id": begin_upload("Set", "", None, "4B", coordinator).pk,
-        "action": "launch",
-        "index": 0,
-        "level": 0,
+        route: values
+        for subject in SUBJECTS
+        for values in [subject.arguments(study, people)]
+        for route in " ".join(subject.ALLOWED).split()
     }
 
     admitted = {route: set() for route in ROUTES}
@@ -68,7 +57,7 @@ def test_each_address_admits_exactly_its_roles(client):
         client.force_login(user) if user else client.logout()
         for route in ROUTES:
             names = get_resolver().reverse_dict[route][0][0][1]
-            path = reverse(route, kwargs={name: arguments[name] for name in names})
+            path = reverse(route, kwargs={name: arguments[route][name] for name in names})
             response = client.get(path)
             if response.status_code == 405:
                 response = client.post(path)

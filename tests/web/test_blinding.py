@@ -82,7 +82,7 @@ def test_nothing_planted_reaches_a_reader_of_an_unassisted_case(client, study):
 
 
 def change_every_secret():
-    Prediction.objects.update(probability=None, positive=None, heatmaps={}, failure="Failed.")
+    Prediction.objects.update(score=None, positive=None, heatmaps={}, failure="Failed.")
     Breast.objects.update(malignant=True, birads="6", density="D")
     for case in Case.objects.all():
         Case.objects.filter(pk=case.pk).update(

@@ -125,7 +125,7 @@ def _open(assignment: Assignment) -> dict[str, Any]:
             {
                 "side": each.breast.side,
                 "failed": bool(each.failure),
-                "probability": each.probability,
+                "probability": each.score,
                 "positive": each.positive,
                 "heatmaps": each.heatmaps,
             }

@@ -6,7 +6,7 @@ import { Viewer } from "./viewer/viewer.js";
 
 enableShortcuts();
 const viewer = new Viewer(find("#stage"), find("#tools"));
-const hanging = viewer.hang(await request(document.body.dataset.images ?? ""));
+const hanging = viewer.hang(await request(find("#stage").dataset.images ?? ""));
 await hanging.loadFitted();
 viewer.show(hanging);
 await hanging.loadAll();

@@ -22,6 +22,7 @@ def speed_up(ours: list[float], theirs: list[float], baseline: str, **raw: Any) 
     """`value` is the ratio of medians, or None where the baseline is not installed."""
     return {
         "value": median(theirs) / median(ours) if theirs else None,
+        "unit": "× as fast as the baseline",
         "median_seconds": median(ours),
         "baseline": baseline if theirs else f"{baseline} not measured",
         "seconds": ours,

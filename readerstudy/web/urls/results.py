@@ -1,0 +1,8 @@
+from django.urls import path
+
+from readerstudy.web.views import results
+
+urlpatterns = [
+    path("studies/<int:study_id>/results/", results.results, name="results"),
+    path("studies/<int:study_id>/results.xlsx", results.workbook, name="workbook"),
+]

@@ -1,0 +1,5 @@
+ALLOWED = {}
+
+
+def arguments(study, people):
+    return {}

@@ -1,0 +1,19 @@
+from readerstudy.library.models import Image
+from readerstudy.library.uploads import begin_upload
+from tests.web.access import COORDINATORS
+
+ALLOWED = {
+    "dataset-access": {"administrator"},
+    "library new-upload api-uploads": COORDINATORS,
+    "dataset exam": {"coordinator", "administrator"},
+    "upload api-upload-files api-upload-start": {"coordinator"},
+}
+
+
+def arguments(study, people):
+    image = Image.objects.first()
+    return {
+        "dataset_id": image.dataset_id,
+        "exam_id": image.breast.exam_id,
+        "upload_id": begin_upload("Set", "", None, "4B", people["coordinator"]).pk,
+    }

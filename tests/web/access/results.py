@@ -1,0 +1,5 @@
+ALLOWED = {"results workbook": {"coordinator", "researcher"}}
+
+
+def arguments(study, people):
+    return {"study_id": study.pk}

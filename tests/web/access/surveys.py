@@ -1,0 +1,5 @@
+ALLOWED = {"survey": {"evaluator"}}
+
+
+def arguments(study, people):
+    return {"study_id": study.pk}
