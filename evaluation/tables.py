@@ -5,12 +5,15 @@ import io
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from python_calamine import CalamineError, CalamineWorkbook
 
 from evaluation.errors import InputError
@@ -20,27 +23,48 @@ HEADER_SEARCH_ROWS = 50
 SEPARATORS = ",;\t|"
 WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 BLANK_SPELLINGS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "-"})
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?")
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+")
+_LARGEST = 1e100
+_UNIT = re.compile(
+    r"\(.*\)|\[.*\]|years?|yrs?|[mcµ]m|px|pixels?|m?s|sec(onds)?|[%-]", re.IGNORECASE
+)
 
 Columns = Mapping[str, Sequence[str]]
 """Each column's name in code, and the headings that mean it, best first."""
 
 
 @dataclass(frozen=True)
+class _Column:
+    """Each spelling once, so that a million rows cost little more than their distinct values."""
+
+    codes: NDArray[np.intp]
+    spellings: NDArray[np.object_]
+
+
+@dataclass(frozen=True)
 class Table:
     """Trimmed text under known column names, indexed by the row number a spreadsheet shows."""
 
-    cells: pd.DataFrame
+    _columns: dict[str, _Column]
+    rows: pd.Index
     headings: dict[str, str]
     unused_headings: list[str]
 
     def __contains__(self, column: str) -> bool:
         return column in self.headings
 
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        texts = {name: each.spellings[each.codes] for name, each in self._columns.items()}
+        return pd.DataFrame(texts, index=self.rows, dtype=object, copy=False)
+
     def refuse(self, wrong: pd.Series, column: str, problem: str) -> None:
         """Raise an error that names the first cell where `wrong` is true, if there is one."""
-        for row, value in self.cells[column][wrong].items():
+        if wrong.any():
+            row = wrong.idxmax()
             cell = f"Row {row}, column “{self.headings[column]}”"
-            content = f"“{value}”" if value else "an empty cell"
+            content = f"“{value}”" if (value := self.cells[column].loc[row]) else "an empty cell"
             raise InputError(f"{cell}: {content} {problem}.") from None
 
     def parse(
@@ -48,19 +72,25 @@ class Table:
     ) -> pd.Series:
         """Apply `parser` to the filled cells. Its ValueError finishes the sentence “X …”."""
         if column not in self:
-            return pd.Series([None] * len(self.cells), index=self.cells.index, dtype=object)
-        codes, spellings = pd.factorize(self.cells[column])
+            return pd.Series([None] * len(self.rows), index=self.rows, dtype=object)
+        codes, spellings = self._columns[column].codes, self._columns[column].spellings
         values = np.empty(len(spellings), dtype=object)
         for code, text in enumerate(spellings):
             try:
                 values[code] = None if text.casefold() in blanks else parser(text)
             except ValueError as problem:
                 self.refuse(self.cells[column] == text, column, str(problem))
-        return pd.Series(values[codes], index=self.cells.index, dtype=object)
+        return pd.Series(values[codes], index=self.rows, dtype=object, copy=False)
 
     def numbers(self, column: str, other: Callable[[str], float] | None = None) -> pd.Series:
         """Read a column as floats, NaN where blank. `other` reads cells that are not numbers."""
-        decimal_comma = self._has_decimal_comma(column)
+        if column not in self:
+            return pd.Series(np.nan, index=self.rows)
+        codes, spellings = self._columns[column].codes, self._columns[column].spellings
+        if (values := _plain_numbers(spellings)) is not None:
+            return pd.Series(values[codes], index=self.rows, copy=False)
+        proven = any("," in text and not _GROUPED.fullmatch(text) for text in spellings)
+        decimal_comma = proven and not any("." in text for text in spellings)
 
         def number(text: str) -> float:
             written = text.replace("−", "-")
@@ -76,16 +106,15 @@ class Table:
 
         return self.parse(column, number).astype(float)
 
-    def _has_decimal_comma(self, column: str) -> bool:
-        if column not in self:
-            return False
-        spellings = self.cells[column].unique()
-        proven = any("," in text and not _GROUPED.fullmatch(text) for text in spellings)
-        return proven and not any("." in text for text in spellings)
 
-
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?")
-_GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+")
+def _plain_numbers(spellings: NDArray[np.object_]) -> NDArray[np.float64] | None:
+    """The whole column at once, if it holds only empty cells and numbers as programs write them."""
+    with suppress(ValueError):
+        values = np.where(spellings == "", "nan", spellings).astype(float)
+        # Python also reads “1_0” and “inf”.
+        if "_" not in "".join(spellings) and not (abs(values) >= _LARGEST).any():
+            return values
+    return None
 
 
 def plain(text: str) -> str:
@@ -93,45 +122,77 @@ def plain(text: str) -> str:
     return re.sub(r"\.0+$|[\W_]+", "", text.casefold())
 
 
-def read_table(data: bytes, columns: Columns, required: Collection[str] = ()) -> Table:
-    """Read delimited text or a workbook, finding the header row by the headings it holds."""
+def read_table(
+    data: bytes, columns: Columns, required: Collection[str] = (), *, sheet: str = ""
+) -> Table:
+    """Read delimited text or a workbook, finding the header row by the headings it holds.
+
+    `sheet` names the one sheet of a workbook to look in. Text has no sheets, and ignores it.
+    """
+    positions, header_row, grid = _find_header(data, columns, sheet)
+    header = [cell.strip() for cell in grid.top[header_row]]
+    _check_header(header, positions, columns, required)
+    last_skipped = header_row
+    if any(map(_holds_units, grid.top[header_row + 1 : header_row + 2])):
+        last_skipped += 1
+
+    body = grid.rows_after(last_skipped)
+    body.index = pd.RangeIndex(last_skipped + 2, last_skipped + 2 + len(body))
+    overflow = (body.iloc[:, len(header) :] != "").any(axis=1)
+    if overflow.any():
+        raise InputError(f"Row {overflow.idxmax()} has more cells than the header.")
+    found = {name: _trimmed(body[at]) for name, at in positions.items()}
+    filled = np.any([(each.spellings != "")[each.codes] for each in found.values()], axis=0)
+    if not filled.any():
+        raise InputError("The table has a header but no rows.")
+    if not filled.all():
+        found = {name: _only(each, filled) for name, each in found.items()}
+    return Table(
+        found,
+        rows=body.index[filled],
+        headings={name: header[at] for name, at in positions.items()},
+        unused_headings=[text for at, text in enumerate(header) if at not in positions.values()],
+    )
+
+
+def read_headings(data: bytes, columns: Columns, *, sheet: str = "") -> list[str]:
+    """The row that `read_table` takes for the header. With no known heading, the fullest row."""
+    _, header_row, grid = _find_header(data, columns, sheet)
+    return [cell.strip() for cell in grid.top[header_row]]
+
+
+def sheet_names(data: bytes) -> list[str]:
+    """Empty for delimited text."""
+    return [grid.sheet for grid in _sheets(data)] if data.startswith(WORKBOOK_SIGNATURES) else []
+
+
+def _find_header(data: bytes, columns: Columns, sheet: str) -> tuple[dict[str, int], int, "_Grid"]:
     if len(data) > MAX_BYTES:
         raise InputError(f"The table is larger than the limit of {MAX_BYTES // 10**6} MB.")
-    grids = _sheets(data) if data.startswith(WORKBOOK_SIGNATURES) else _separations(data)
+    grids = _sheets(data, sheet) if data.startswith(WORKBOOK_SIGNATURES) else _separations(data)
+    keys = {name: [plain(heading) for heading in headings] for name, headings in columns.items()}
     candidates = [
-        (_match(row, columns), number, grid)
-        for grid in grids
-        for number, row in enumerate(grid.top)
+        (_match(row, keys), number, grid) for grid in grids for number, row in enumerate(grid.top)
     ]
     if not candidates:
         raise InputError("The table is empty.")
-    positions, header_row, grid = max(candidates, key=lambda found: len(found[0]))
-    header = [cell.strip() for cell in grid.top[header_row]]
-    _check_header(header, positions, columns, required)
-
+    best = max(candidates, key=lambda each: len(each[0]))
+    if not best[0]:
+        return max(candidates, key=lambda each: sum(map(bool, each[2].top[each[1]])))
     sheets = {
-        each.sheet
-        for found, number, each in candidates
-        if len(found) == len(positions) and number + 1 < len(each.top)
+        grid.sheet
+        for found, number, grid in candidates
+        if len(found) == len(best[0]) and number + 1 < len(grid.top)
     }
     if len(sheets) > 1:
         names = " and ".join(f"“{name}”" for name in sorted(sheets))
         raise InputError(f"The sheets {names} hold the same columns. Keep one, or join them.")
+    return best
 
-    body = grid.rows_after(header_row)
-    body.index = pd.RangeIndex(header_row + 2, header_row + 2 + len(body))
-    overflow = (body.iloc[:, len(header) :] != "").any(axis=1)
-    if overflow.any():
-        raise InputError(f"Row {overflow.idxmax()} has more cells than the header.")
-    cells = pd.DataFrame({name: _trimmed(body[at]) for name, at in positions.items()})
-    cells = cells[(cells != "").any(axis=1)]
-    if cells.empty:
-        raise InputError("The table has a header but no rows.")
-    return Table(
-        cells=cells,
-        headings={name: header[at] for name, at in positions.items()},
-        unused_headings=[text for at, text in enumerate(header) if at not in positions.values()],
-    )
+
+def _holds_units(row: Sequence[str]) -> bool:
+    filled = [text for cell in row if (text := cell.strip())]
+    return bool(filled) and all(map(_UNIT.fullmatch, filled))
 
 
 @dataclass(frozen=True)
@@ -143,15 +204,16 @@ class _Grid:
     sheet: str = ""
 
 
-def _sheets(data: bytes) -> Iterator[_Grid]:
+def _sheets(data: bytes, only: str = "") -> Iterator[_Grid]:
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = [
-            workbook.get_sheet_by_name(name, load_merged_cells=False)
-            for name in workbook.sheet_names
-        ]
+        names = [name for name in workbook.sheet_names if plain(only) in ("", plain(name))]
+        sheets = [workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     except CalamineError:
         raise InputError("The file is not a readable XLSX, XLS or ODS workbook.") from None
+    if not sheets:
+        names = [f"“{name}”" for name in workbook.sheet_names]
+        raise InputError(f"The workbook has no sheet “{only}”, only {', '.join(names)}.")
     for sheet in sheets:
         yield _sheet_grid(sheet.name, sheet.to_python(skip_empty_area=False))
 
@@ -177,17 +239,17 @@ def _separations(data: bytes) -> Iterator[_Grid]:
         raise InputError(
             "The table is not UTF-8 text. Save it as “CSV UTF-8” or as XLSX."
         ) from None
-    return (_text_grid(text, separator) for separator in SEPARATORS)
+    return (_text_grid(data, text[: csv.field_size_limit()], separator) for separator in SEPARATORS)
 
 
-def _text_grid(text: str, separator: str) -> _Grid:
-    start = io.StringIO(text[: csv.field_size_limit()], newline="")
-    top = list(islice(csv.reader(start, delimiter=separator), HEADER_SEARCH_ROWS))
+def _text_grid(data: bytes, start: str, separator: str) -> _Grid:
+    lines = csv.reader(io.StringIO(start, newline=""), delimiter=separator)
+    top = list(islice(lines, HEADER_SEARCH_ROWS))
 
     def rows_after(at: int) -> pd.DataFrame:
         try:
             rows = pd.read_csv(
-                io.StringIO(text),
+                io.BytesIO(data),
                 sep=separator,
                 names=range(max(map(len, top))),
                 dtype=object,
@@ -201,12 +263,12 @@ def _text_grid(text: str, separator: str) -> _Grid:
     return _Grid(top, rows_after)
 
 
-def _match(row: Sequence[str], columns: Columns) -> dict[str, int]:
+def _match(row: Sequence[str], keys: Columns) -> dict[str, int]:
     found = {plain(cell): at for at, cell in enumerate(row)}
     return {
         name: matches[0]
-        for name, headings in columns.items()
-        if (matches := [found[key] for key in map(plain, headings) if key in found])
+        for name, headings in keys.items()
+        if (matches := [found[key] for key in headings if key in found])
     }
 
 
@@ -223,9 +285,16 @@ def _check_header(
             raise InputError(f"Two columns are headed “{header[at]}”. Rename or remove one.")
 
 
-def _trimmed(column: pd.Series) -> pd.Series:
-    codes, spellings = pd.factorize(column)
-    trimmed = np.array(
-        [unicodedata.normalize("NFC", text).strip() for text in spellings], dtype=object
-    )
-    return pd.Series(trimmed[codes], index=column.index, dtype=object)
+def _trimmed(column: pd.Series) -> _Column:
+    codes, spellings = pd.factorize(column.to_numpy())
+    joined = "".join(spellings)
+    if joined.isascii() and joined.isprintable() and " " not in joined:
+        return _Column(codes, spellings)
+    trimmed = [unicodedata.normalize("NFC", text).strip() for text in spellings]
+    merged, spellings = pd.factorize(np.array(trimmed, dtype=object))
+    return _Column(merged[codes], spellings)
+
+
+def _only(column: _Column, kept: NDArray[np.bool_]) -> _Column:
+    codes, used = pd.factorize(column.codes[kept])
+    return _Column(codes, column.spellings[used])

@@ -9,7 +9,7 @@ from openpyxl import Workbook
 
 from evaluation import birads, truth
 from evaluation.errors import InputError
-from evaluation.tables import read_table
+from evaluation.tables import read_headings, read_table, sheet_names
 
 COLUMNS = {"patient": ("patient", "patient id"), "score": ("score",)}
 
@@ -27,6 +27,7 @@ def read(text, encoding="utf-8"):
         ("Scores, March\n\nscore,notes,patient\n 1.5 ,x, 007\n,,\n\n2,,008\n", "utf-8"),
         ("sep=;\npatient;score;\n007;1.5;\n008;2;\n", "cp1252"),
         ("patient,score\r007,1.5\r008,2\r", "utf-8"),
+        ("patient,score\n-,(points)\n007,1.5\n008,2\n", "utf-8"),
     ],
 )
 def test_everyday_variants_read_alike(text, encoding):
@@ -141,8 +142,23 @@ def test_rows_spread_over_sheets_are_not_half_read():
     for name in ("North", "South"):
         sheet = workbook.create_sheet(name)
         sheet.append(["patient", "score"])
-        sheet.append([1, 2])
+        sheet.append([name, 2])
     buffer = io.BytesIO()
     workbook.save(buffer)
     with pytest.raises(InputError, match="“North” and “South”"):
         read_table(buffer.getvalue(), COLUMNS)
+    assert sheet_names(buffer.getvalue()) == ["Sheet", "North", "South"]
+    table = read_table(buffer.getvalue(), COLUMNS, sheet="south")
+    assert list(table.cells["patient"]) == ["South"]
+    with pytest.raises(InputError, match="no sheet “West”"):
+        read_table(buffer.getvalue(), COLUMNS, sheet="West")
+
+
+def test_unknown_headings_can_still_be_listed():
+    assert read_headings(b"Export\n\nNr;Wert;Ort\n1;2;3\n", COLUMNS) == ["Nr", "Wert", "Ort"]
+
+
+@pytest.mark.parametrize("text", ["inf", "1_0", "1e999"])
+def test_what_only_python_takes_for_a_number(text):
+    with pytest.raises(InputError, match="not a number"):
+        read(f"patient,score\n1,{text}\n").numbers("score")
