@@ -1,13 +1,15 @@
 """An estimate with its Student t interval and test."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from scipy.special import stdtr, stdtrit
 
 # Rounding leaves standard errors near 1e-17 where the exact value is zero.
 _NEGLIGIBLE_SE = 1e-12
+
+NEGATIVE_VARIANCE = "The unbiased estimate of its variance is negative. The jackknife’s never is."
 
 
 @dataclass(frozen=True)
@@ -27,13 +29,16 @@ class Estimate:
         return None if self.se is None else self.estimate / self.se
 
     def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return dict(vars(self))
 
 
 def student_t(estimate: float, variance: float, df: float, alpha: float) -> Estimate:
     """Two-sided test against zero. Infinite `df` means the normal and is reported as None."""
-    se = math.sqrt(max(variance, 0))
-    if se <= _NEGLIGIBLE_SE * max(abs(estimate), 1):
+    se = math.sqrt(abs(variance))
+    negligible = se <= _NEGLIGIBLE_SE * max(abs(estimate), 1)
+    if variance < 0 and not negligible:
+        return Estimate(float(estimate), reason=NEGATIVE_VARIANCE)
+    if negligible:
         return Estimate(float(estimate), reason="The data show no variation to base it on.")
     half_width = se * stdtrit(df, 1 - alpha / 2)
     return Estimate(

@@ -1,34 +1,14 @@
-"""Figures of merit for every arm and reader, with their jackknife in closed form."""
+"""Means and empirical ROC statistics, with their jackknife in closed form."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evaluation.errors import InputError
-from evaluation.mrmc.reads import Reads
-
-Floats = NDArray[np.float64]
-
-
-@dataclass(frozen=True)
-class FigureOfMerit:
-    label: str
-    column: Literal["rating", "seconds"] = "rating"
-
-    @property
-    def is_proportion(self) -> bool:
-        return self.column == "rating"
-
-
-FIGURES_OF_MERIT = {
-    "auc": FigureOfMerit("AUC"),
-    "accuracy": FigureOfMerit("Accuracy"),
-    "sensitivity": FigureOfMerit("Sensitivity"),
-    "specificity": FigureOfMerit("Specificity"),
-    "time": FigureOfMerit("Reading time (s)", column="seconds"),
-}
+from evaluation.mrmc.reads import Flags, Floats, Indices
+from evaluation.mrmc.tally import Tally
 
 
 @dataclass(frozen=True)
@@ -37,80 +17,100 @@ class Merit:
     """By arm and reader; NaN where the reader has no cases to measure it on."""
     shifts: Floats
     """By arm, reader and case: how the value moves when that case is left out."""
-    fewest_cases: NDArray[np.intp]
+    fewest_cases: Indices
     """By arm and reader: the size of the smallest class that the value rests on."""
 
-    @property
-    def usable_readers(self) -> NDArray[np.bool_]:
-        """Those whose jackknife exists in every arm, so that one dropout cannot void the rest.
+    @classmethod
+    def of_tally(cls, tally: Tally, value: Floats, *without_one: Floats) -> Self:
+        """From the value, and the values without a healthy and a diseased case of each rank."""
+        shifts = tally.by_case(*(each - value for each in without_one))
+        return cls(value[..., 0], shifts, np.minimum(*tally.sizes)[..., 0].astype(int))
 
-        If there are none, those who at least have a value in every arm.
+    def usable(self, *, in_every_arm: bool = True) -> Flags:
+        """By arm and reader: whose jackknife exists, so that one dropout cannot void the rest.
+
+        If nobody's does, who at least has a value.
         """
-        fewest = self.fewest_cases.min(axis=0)
-        return fewest > (1 if fewest.max() > 1 else 0)
-
-
-def measure(reads: Reads, fom: str, threshold: float | None) -> Merit:
-    if fom == "auc":
-        return auc(reads.values, reads.truth)
-    if fom == "time":
-        seconds = reads.without_interrupted().values
-        if (seconds < 0).any():
-            raise InputError("A reading time is negative.")
-        return mean(seconds)
-    if threshold is None:
-        raise InputError(f"{FIGURES_OF_MERIT[fom].label} needs a threshold for a positive read.")
-    if fom != "accuracy":
-        reads = reads.of_cases(reads.truth == (fom == "sensitivity"))
-    correct = (reads.values >= threshold) == reads.truth
-    return mean(np.where(reads.present, correct, np.nan))
+        fewest = self.fewest_cases
+        if in_every_arm:
+            fewest = np.broadcast_to(fewest.min(axis=0), fewest.shape)
+        return fewest > (1 if fewest.max(axis=1).min() > 1 else 0)
 
 
 def mean(scores: Floats) -> Merit:
     present = ~np.isnan(scores)
     count = present.sum(axis=-1, keepdims=True)
-    value = _ratio(np.nansum(scores, axis=-1, keepdims=True), count)
-    shifts = np.where(present, _ratio(value - scores, count - 1), 0)
+    value = ratio(np.nansum(scores, axis=-1, keepdims=True), count)
+    shifts = np.where(present, ratio(value - scores, count - 1), 0)
     return Merit(value[..., 0], shifts, count[..., 0])
 
 
-def auc(ratings: Floats, truth: NDArray[np.bool_]) -> Merit:
-    """Empirical AUC, with ties as half.
+def auc(ratings: Floats, truth: Flags) -> Merit:
+    """Empirical AUC, with ties as half."""
+    return tallied_auc(Tally.of(ratings, truth))
 
-    A case's placement is the share of the other class that it is ordered correctly against.
-    The AUC is the mean placement in either class, so leaving a case out shifts it as it would
-    shift that mean (DeLong et al., Biometrics 1988).
-    """
-    order = ratings.argsort(axis=-1)
-    ranked = np.take_along_axis(ratings, order, axis=-1)
-    present = ~np.isnan(ranked)
-    diseased, healthy = truth[order] & present, ~truth[order] & present
-    n_diseased = diseased.sum(axis=-1, keepdims=True)
-    n_healthy = healthy.sum(axis=-1, keepdims=True)
 
-    new_rating = np.ones(ranked.shape, dtype=bool)
-    new_rating[..., 1:] = ranked[..., 1:] != ranked[..., :-1]
-    above_healthy = _ratio(_count_below(healthy, new_rating), n_healthy)
-    below_diseased = 1 - _ratio(_count_below(diseased, new_rating), n_diseased)
-
-    value = _ratio((above_healthy * diseased).sum(axis=-1, keepdims=True), n_diseased)
-    ranked_shifts = np.where(
-        diseased,
-        _ratio(value - above_healthy, n_diseased - 1),
-        _ratio(value - below_diseased, n_healthy - 1),
+def tallied_auc(tally: Tally) -> Merit:
+    """Leaving a case out removes its pairs with the other class, and the ones that it won."""
+    healthy, diseased = tally.sizes
+    healthy_wins, diseased_wins = tally.wins
+    total = np.vecdot(tally.diseased, diseased_wins)[..., None]
+    return Merit.of_tally(
+        tally,
+        ratio(total, healthy * diseased),
+        ratio(total - healthy_wins, (healthy - 1) * diseased),
+        ratio(total - diseased_wins, healthy * (diseased - 1)),
     )
-    shifts = np.empty_like(ratings)
-    np.put_along_axis(shifts, order, np.where(present, ranked_shifts, 0), axis=-1)
-    return Merit(value[..., 0], shifts, np.minimum(n_diseased, n_healthy)[..., 0])
 
 
-def _count_below(member: NDArray[np.bool_], new_rating: NDArray[np.bool_]) -> Floats:
-    """For each position of sorted ratings, the members rated lower plus half of those tied."""
-    starts = np.flatnonzero(new_rating)
-    tied = np.add.reduceat(member.ravel(), starts, dtype=float)
-    below = (member.cumsum(axis=-1, dtype=np.int32) - member).ravel()[starts]
-    return np.repeat(below + tied / 2, np.diff(starts, append=member.size)).reshape(member.shape)
+def partial_auc(tally: Tally, specificity: float) -> Merit:
+    """The raw area under the empirical curve, from this specificity up to 1."""
+
+    def area(above: Floats, tied: Floats, healthy: Floats) -> Floats:
+        beyond = np.maximum((1 - specificity) * healthy - above, 0)
+        rising = np.minimum(beyond, tied)
+        return ratio(rising**2 / (2 * np.maximum(tied, 1)) + beyond - rising, healthy)
+
+    return _mean_over_diseased(tally, area)
 
 
-def _ratio(numerator: Floats, count: NDArray) -> Floats:
+def sensitivity_at(tally: Tally, specificity: float) -> Merit:
+    """The height of the empirical curve; where it is vertical, the top."""
+
+    def height(above: Floats, tied: Floats, healthy: Floats) -> Floats:
+        # Rounded, since 1 − 0.8 falls just short of the step at 0.2.
+        beyond = ((1 - specificity) * healthy).round(8) - above
+        share = np.where(tied > 0, (beyond / np.maximum(tied, 1)).clip(0, 1), beyond >= 0)
+        return np.where(healthy > 0, share, np.nan)
+
+    return _mean_over_diseased(tally, height)
+
+
+def _mean_over_diseased(tally: Tally, credit: Callable[[Floats, Floats, Floats], Floats]) -> Merit:
+    """The empirical curve is the mean of one ramp for each diseased case.
+
+    `credit` measures a ramp, given the healthy cases above it, tied with it and in all. Leaving a
+    healthy case out changes ramps in one of three ways, by whether it is below, tied or above.
+    """
+    healthy, diseased = tally.sizes
+    tied = tally.healthy
+    above = healthy - tied.cumsum(axis=-1)
+    earned = credit(above, tied, healthy)
+    total = np.vecdot(tally.diseased, earned)[..., None]
+
+    if_below, if_tied, if_above = (
+        tally.diseased * credit(higher, equal, healthy - 1)
+        for higher, equal in ((above, tied), (above, np.maximum(tied - 1, 0)), (above - 1, tied))
+    )
+    higher_ramps = if_below.sum(axis=-1, keepdims=True) - if_below.cumsum(axis=-1)
+    lower_ramps = if_above.cumsum(axis=-1) - if_above
+    return Merit.of_tally(
+        tally,
+        ratio(total, diseased),
+        ratio(higher_ramps + if_tied + lower_ramps, diseased),
+        ratio(total - earned, diseased - 1),
+    )
+
+
+def ratio(numerator: NDArray, count: NDArray) -> Floats:
     return numerator / np.where(count > 0, count, np.nan)

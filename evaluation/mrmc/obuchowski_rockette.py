@@ -1,12 +1,17 @@
-"""The Obuchowski-Rockette model, with the degrees of freedom of Hillis (Stat Med 2007)."""
+"""The Obuchowski-Rockette model, with the degrees of freedom of Hillis (Stat Med 2007).
 
-import math
-from dataclasses import dataclass
-from typing import Self
+Readers nested in arm follow Hillis (Stat Med 2014).
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from scipy.special import chdtrc, fdtrc
 
-from evaluation.mrmc.merit import Floats
+from evaluation.mrmc.covariances import Covariances
+from evaluation.mrmc.fit import ONE_CASE, ONE_READER, OverallTest, Uncertainty
+from evaluation.mrmc.reads import Flags, Floats
 
 INFERENCES = {
     "rrrc": "readers and cases random",
@@ -14,63 +19,121 @@ INFERENCES = {
     "rrfc": "readers random, cases fixed",
 }
 
+# Covariances that are equal on paper differ by about this share of the variance.
+_ROUNDING = 1e-12
+
 
 @dataclass(frozen=True)
-class Covariances:
-    """Mean error covariances of the figures of merit."""
+class ObuchowskiRockette:
+    values: Floats
+    """By arm and reader, after any axes that run over simulated studies."""
+    covariances: Covariances
+    inference: str
+    cases: int
 
-    var: float
-    cov1: float
-    """Same reader, different arms."""
-    cov2: float
-    """Different readers, same arm."""
-    cov3: float
-    """Different readers, different arms."""
+    @property
+    def used(self) -> Flags:
+        return self.covariances.used
 
-    @classmethod
-    def from_jackknife(cls, shifts: Floats) -> Self:
-        """Squared sums over arms and readers give each mean without the covariance matrix."""
-        arms, readers, cases = shifts.shape
+    @property
+    def within_reader(self) -> Floats:
+        return self.covariances.within_reader
 
-        def squares(values: Floats) -> float:
-            return float(np.square(values).sum()) * (cases - 1) / cases
+    @cached_property
+    def means(self) -> Floats:
+        return self.values.mean(axis=-1, where=self.used)
 
-        def per_pair(total: float, partners: int) -> float:
-            return total / (arms * readers * partners) if partners else 0.0
+    @cached_property
+    def readers_are_crossed(self) -> bool:
+        return len(self.used) > 1 and bool((self.used == self.used[0]).all())
 
-        own = squares(shifts)
-        same_reader = squares(shifts.sum(axis=0)) - own
-        same_arm = squares(shifts.sum(axis=1)) - own
-        neither = squares(shifts.sum(axis=(0, 1))) - own - same_reader - same_arm
-        return cls(
-            var=per_pair(own, 1),
-            cov1=per_pair(same_reader, arms - 1),
-            cov2=per_pair(same_arm, readers - 1),
-            cov3=per_pair(neither, (arms - 1) * (readers - 1)),
+    @cached_property
+    def residual(self) -> tuple[Floats, int]:
+        """The mean square of readers by arm, or of readers within arm, and its df."""
+        residuals = np.where(self.used, self.values - self.means[..., None], 0)
+        df = int(self.used.sum()) - len(self.used)
+        if self.readers_are_crossed:
+            residuals -= residuals.mean(axis=-2, keepdims=True)
+            df -= int(self.used[0].sum()) - 1
+        return np.square(residuals).sum(axis=(-2, -1)) / max(df, 1), df
+
+    def error_term(self, readers: float) -> tuple[Floats, Floats]:
+        """Each arm's share of the variance of a difference, pooled over arms, and its df."""
+        var, cov1, cov2, cov3 = self.covariances.averages
+        if self.inference == "frrc":
+            same_reader = cov1 if self.readers_are_crossed else cov3
+            variance = (var - same_reader + (readers - 1) * (cov2 - cov3)) / readers
+            return np.where(abs(variance) < _ROUNDING * var, 0, variance), np.asarray(np.inf)
+        shared = np.where(cov2 - cov3 < _ROUNDING * var, 0, cov2 - cov3)
+        mean_square, df = self.residual
+        return hillis(mean_square, df, readers, shared if self.inference == "rrrc" else 0)
+
+    def of_mean(self, arm: int) -> Uncertainty:
+        """From that arm's reads alone."""
+        alone = replace(
+            self, values=self.values[arm : arm + 1], covariances=self.covariances.of_arm(arm)
         )
+        return alone._uncertainty([0], times=1)
+
+    def of_difference(self, a: int, b: int) -> Uncertainty:
+        return self._uncertainty([a, b], times=2)
+
+    def overall_test(self) -> OverallTest | None:
+        arms = len(self.used)
+        error = self._uncertainty(list(range(arms)), times=1)
+        if arms < 2 or error.around(self.means[0], 0.05).reason:
+            return None
+        f, df1 = float(self.means.var(ddof=1)) / error.variance, arms - 1
+        if np.isinf(error.df):
+            return OverallTest(f * df1, df1, None, float(chdtrc(df1, f * df1)))
+        return OverallTest(f, df1, error.df, float(fdtrc(df1, error.df, f)))
+
+    def mean_squares(self) -> dict[str, float]:
+        arms, (residual, df) = len(self.used), self.residual
+        if not df:
+            return {}
+        if arms == 1:
+            return {"R": float(residual)}
+        between_arms = self._readers(list(range(arms))) * float(self.means.var(ddof=1))
+        if not self.readers_are_crossed:
+            return {"T": between_arms, "R(T)": float(residual)}
+        between_readers = arms * float(self.values[:, self.used[0]].mean(axis=0).var(ddof=1))
+        return {"T": between_arms, "R": between_readers, "TR": float(residual)}
+
+    def components(self) -> dict[str, float]:
+        """Untruncated, so that they stay unbiased."""
+        var, cov1, cov2, cov3 = map(float, self.covariances.averages)
+        arms, readers = len(self.used), self.used.sum(axis=1).max()
+        found = {"Var": var}
+        found |= {"Cov1": cov1} if self.readers_are_crossed else {}
+        found |= {"Cov2": cov2} if readers > 1 else {}
+        found |= {"Cov3": cov3} if arms > 1 and readers > 1 else {}
+        squares = self.mean_squares()
+        if "TR" in squares:
+            found["VarR"] = (squares["R"] - squares["TR"]) / arms - cov1 + cov3
+            found["VarTR"] = squares["TR"] - var + cov1 + cov2 - cov3
+        elif squares:
+            found["VarR"] = float(self.residual[0]) - var + cov2
+        return found
+
+    def _readers(self, arms: list[int]) -> float:
+        """The harmonic mean, where arms have their own readers."""
+        return float(len(arms) / (1 / self.used[arms].sum(axis=1)).sum())
+
+    def _uncertainty(self, arms: list[int], times: int) -> Uncertainty:
+        if self.inference != "frrc" and not self.residual[1]:
+            return Uncertainty(reason=ONE_READER)
+        variance, df = self.error_term(self._readers(arms))
+        if np.isnan(variance):
+            return Uncertainty(reason=ONE_CASE)
+        return Uncertainty(times * float(variance), float(df))
 
 
-def difference_error(values: Floats, cov: Covariances, inference: str) -> tuple[float, float]:
-    """Variance and degrees of freedom of a difference between arms, pooled over all arms."""
-    arms, readers = values.shape
-    if inference == "frrc":
-        return 2 * (cov.var - cov.cov1 + (readers - 1) * (cov.cov2 - cov.cov3)) / readers, math.inf
-    interaction = values - values.mean(axis=0) - values.mean(axis=1, keepdims=True) + values.mean()
-    df = (arms - 1) * (readers - 1)
-    shared = cov.cov2 - cov.cov3 if inference == "rrrc" else 0
-    variance, df_hillis = _hillis(float(np.square(interaction).sum()) / df, df, readers, shared)
-    return 2 * variance, df_hillis
-
-
-def mean_error(values: Floats, cov: Covariances, inference: str) -> tuple[float, float]:
-    """Variance and degrees of freedom of one arm's reader average, from that arm alone."""
-    readers = len(values)
-    if inference == "frrc":
-        return (cov.var + (readers - 1) * cov.cov2) / readers, math.inf
-    shared = cov.cov2 if inference == "rrrc" else 0
-    return _hillis(float(values.var(ddof=1)), readers - 1, readers, shared)
-
-
-def _hillis(mean_square: float, df: int, readers: int, shared: float) -> tuple[float, float]:
-    denominator = mean_square + readers * max(shared, 0)
-    return denominator / readers, df * (denominator / mean_square) ** 2 if mean_square else math.inf
+def hillis(
+    mean_square: Floats, df: float | Floats, readers: float | Floats, shared: float | Floats
+) -> tuple[Floats, Floats]:
+    """The variance of a reader average, and its df. `shared` is what cases give all readers."""
+    denominator = mean_square + readers * shared
+    has_spread = mean_square > _ROUNDING * denominator
+    growth = denominator / np.where(has_spread, mean_square, 1)
+    return denominator / readers, np.where(has_spread, df * growth**2, np.inf)

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from evaluation.mrmc.merit import Floats, auc
-from evaluation.mrmc.reads import Reads
+from evaluation.mrmc.design import Design
+from evaluation.mrmc.merit import auc
+from evaluation.mrmc.reads import Floats, Reads
 
 Curve = tuple[Floats, Floats]
 """False-positive and true-positive rates."""
@@ -17,12 +18,13 @@ def average_roc(frame: pd.DataFrame) -> dict[str, Curve]:
     (Chen and Samuelson, Br J Radiol 2014). It leaves out the same readers as `analyze`.
     """
     reads = Reads.from_frame(frame, "rating")
-    usable = auc(reads.values, reads.truth).usable_readers
-    if not usable.any():
+    nested = Design.of(reads.present).readers_in_arm
+    usable = auc(reads.values, reads.truth).usable(in_every_arm=not nested)
+    if not usable.any(axis=1).all():
         return {}
     return {
-        arm: _diagonal_mean([_empirical(row, reads) for row in ratings[usable]])
-        for arm, ratings in zip(reads.arms, reads.values, strict=True)
+        arm: _diagonal_mean([_empirical(row, reads) for row in ratings[kept]])
+        for arm, ratings, kept in zip(reads.arms, reads.values, usable, strict=True)
     }
 
 

@@ -1,0 +1,18 @@
+"""Checks of the options that several entry points share."""
+
+import math
+from collections.abc import Collection
+
+from evaluation.errors import InputError
+
+
+def require_choice(what: str, given: str, choices: Collection[str]) -> None:
+    if given not in choices:
+        raise InputError(f"The {what} must be one of: {', '.join(choices)}.")
+
+
+def require_test(alpha: float, margin: float | None) -> None:
+    if not 0 < alpha < 1:
+        raise InputError("Alpha must lie between 0 and 1.")
+    if margin is not None and not 0 < margin < math.inf:
+        raise InputError("The margin must be above 0: it is how much worse is still acceptable.")

@@ -1,0 +1,62 @@
+"""Figures of an analysis and of a plan."""
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from evaluation.estimates import Estimate
+from evaluation.mrmc.results import Analysis
+
+MAX_READERS_SHOWN = 40
+
+# Okabe and Ito's colours stay distinct with colour blindness.
+_ARM_STYLES = (("#0072b2", "o"), ("#d55e00", "s"), ("#009e73", "^"), ("#cc79a7", "D"))
+
+
+def forest_figure(analysis: Analysis) -> Figure:
+    """A row for each reader and one for the average; with two arms, their difference beside it."""
+    readers = list(analysis.reader_estimates)
+    if len(readers) > MAX_READERS_SHOWN:
+        readers = []
+    rows = [*(analysis.reader_estimates[reader] for reader in readers), analysis.means]
+    arms, has_difference = list(analysis.means), len(analysis.differences) == 1
+    height = 1.3 + len(rows) * (0.1 + 0.08 * min(len(arms), 6))
+    figure = Figure((7.5 if has_difference else 5.5, height), layout="constrained")
+    panels = figure.subplots(1, 1 + has_difference, sharey=True, squeeze=False)[0]
+    for at, arm in enumerate(arms):
+        offset = 0.6 * (at + 0.5) / len(arms) - 0.3
+        points = {row + offset: each[arm] for row, each in enumerate(rows) if arm in each}
+        _draw(panels[0], points, *_ARM_STYLES[at % len(_ARM_STYLES)])
+    panels[0].set(xlabel=analysis.label, ylim=(len(rows) - 0.4, -0.6))
+    panels[0].set_yticks(range(len(rows)), [*map(_literal, readers), "Average"])
+    panels[0].get_yticklabels()[-1].set_fontweight("bold")
+    figure.legend(
+        panels[0].lines,
+        list(map(_literal, arms)),
+        loc="outside upper center",
+        ncols=4,
+        frameon=False,
+    )
+    if has_difference:
+        (difference,) = analysis.differences
+        own = difference.by_reader
+        points = {float(row): own[name] for row, name in enumerate(readers) if name in own}
+        panels[1].axvline(0, color="0.7", linewidth=1)
+        _draw(panels[1], points | {len(readers): difference.test}, "black", "o")
+        panels[1].set(xlabel=_literal(f"{difference.a} minus {difference.b}"))
+    for axes in panels:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.axhspan(len(readers) - 0.5, len(rows) - 0.4, color="0.94", zorder=0)
+    return figure
+
+
+def _draw(axes: Axes, points: dict[float, Estimate], colour: str, marker: str) -> None:
+    spans = [(at, each.ci_low, each.ci_high) for at, each in points.items() if not each.reason]
+    if spans:
+        rows, lows, highs = zip(*spans, strict=True)
+        axes.hlines(rows, lows, highs, color=colour, linewidth=1)
+    axes.plot([each.estimate for each in points.values()], list(points), marker, c=colour, ms=4)
+
+
+def _literal(name: str) -> str:
+    """Matplotlib would read text between dollar signs as mathematics."""
+    return name[:60].replace("$", r"\$")
