@@ -1,6 +1,7 @@
 """BI-RADS assessment categories."""
 
 import re
+from collections.abc import Iterable, Mapping
 
 SCORES = {
     "1": 1.0,
@@ -18,6 +19,7 @@ SCORES = {
 FORCED_CHOICES = ("1", "2", "3", "4A", "4B", "4C", "5")
 CUTS = ("3", "4A", "4B", "4C", "5")
 DEFAULT_CUT = "4B"
+UNDECIDED = ("4", "0")
 
 _ROMAN = {"I": "1", "II": "2", "III": "3", "IV": "4", "V": "5", "VI": "6"}
 _SPELLING = re.compile(r"(?:BIRADS)?(?:CATEGORY)?([0-6]|VI|IV|V|I{1,3})(?:[.,]0+)?([ABC]?)")
@@ -32,8 +34,17 @@ def parse(text: str) -> str:
     raise ValueError("is not a BI-RADS category")
 
 
-def reaches(category: str, cut: str) -> bool | None:
-    """Whether a category is at or above the cut; None for 0, or a plain 4 that straddles it."""
+def reaches(category: str, cut: str, choices: Mapping[str, bool] | None = None) -> bool | None:
+    """Whether a category is at or above the cut.
+
+    0, and a plain 4 that straddles the cut, are None unless `choices` decides them.
+    """
     if category == "0" or (category == "4" and cut in ("4B", "4C")):
-        return None
+        return (choices or {}).get(category)
     return SCORES["4A" if category == "4" else category] >= SCORES[cut]
+
+
+def highest(categories: Iterable[str]) -> str:
+    """Incomplete (0) outranks benign, and a plain 4 outranks 4A, since either may be worse."""
+    ranks = SCORES | {"0": 3.5, "4": 4.15}
+    return max(filter(None, categories), key=ranks.__getitem__, default="")

@@ -6,10 +6,10 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -41,6 +41,10 @@ class _Column:
     codes: NDArray[np.intp]
     spellings: NDArray[np.object_]
 
+    def only(self, kept: NDArray[np.bool_]) -> "_Column":
+        codes, used = pd.factorize(self.codes[kept])
+        return _Column(codes, self.spellings[used])
+
 
 @dataclass(frozen=True)
 class Table:
@@ -59,12 +63,18 @@ class Table:
         texts = {name: each.spellings[each.codes] for name, each in self._columns.items()}
         return pd.DataFrame(texts, index=self.rows, dtype=object, copy=False)
 
+    def where(self, is_kept: "pd.Series | NDArray[np.bool_]") -> Self:
+        kept = np.asarray(is_kept)
+        columns = {name: each.only(kept) for name, each in self._columns.items()}
+        return replace(self, _columns=columns, rows=self.rows[kept])
+
     def refuse(self, wrong: pd.Series, column: str, problem: str) -> None:
         """Raise an error that names the first cell where `wrong` is true, if there is one."""
-        if wrong.any():
-            row = wrong.idxmax()
+        if not wrong.any():
+            return
+        for row, value in self.cells[column][wrong].items():
             cell = f"Row {row}, column “{self.headings[column]}”"
-            content = f"“{value}”" if (value := self.cells[column].loc[row]) else "an empty cell"
+            content = f"“{value}”" if value else "an empty cell"
             raise InputError(f"{cell}: {content} {problem}.") from None
 
     def parse(
@@ -145,14 +155,13 @@ def read_table(
     filled = np.any([(each.spellings != "")[each.codes] for each in found.values()], axis=0)
     if not filled.any():
         raise InputError("The table has a header but no rows.")
-    if not filled.all():
-        found = {name: _only(each, filled) for name, each in found.items()}
-    return Table(
+    table = Table(
         found,
-        rows=body.index[filled],
+        rows=body.index,
         headings={name: header[at] for name, at in positions.items()},
         unused_headings=[text for at, text in enumerate(header) if at not in positions.values()],
     )
+    return table if filled.all() else table.where(filled)
 
 
 def read_headings(data: bytes, columns: Columns, *, sheet: str = "") -> list[str]:
@@ -293,8 +302,3 @@ def _trimmed(column: pd.Series) -> _Column:
     trimmed = [unicodedata.normalize("NFC", text).strip() for text in spellings]
     merged, spellings = pd.factorize(np.array(trimmed, dtype=object))
     return _Column(merged[codes], spellings)
-
-
-def _only(column: _Column, kept: NDArray[np.bool_]) -> _Column:
-    codes, used = pd.factorize(column.codes[kept])
-    return _Column(codes, column.spellings[used])

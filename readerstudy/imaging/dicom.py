@@ -1,179 +1,133 @@
-"""Reading a DICOM mammogram."""
+"""Reading a DICOM mammogram's pixels and grey scale."""
 
 import io
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any
 
+import cv2
 import numpy as np
 import pydicom
+from numpy.typing import NDArray
 from pydicom import Dataset, uid
-from pydicom.multival import MultiValue
+from pydicom.pixels.processing import apply_color_lut
 
 from evaluation.errors import InputError
-from readerstudy.imaging import greyscale
+from readerstudy.imaging import greyscale, kinds
 from readerstudy.imaging.decoders import decode_pixels
-from readerstudy.imaging.scan import Scan, check_size, hash_pixels, parse_side, parse_view
+from readerstudy.imaging.elements import items, number, text, values
+from readerstudy.imaging.header import read_header
+from readerstudy.imaging.scan import Scan, check_size, hash_pixels
 
-# Digitised film and computed radiography carry the general X-ray modalities.
-_MODALITIES = ("", "MG", "RG", "CR", "DX", "OT")
-_VIEW_CODES = {"R-10242": "CC", "399162004": "CC", "R-10226": "MLO", "399368009": "MLO"}
 # Other explanations are free text, which could tell a reader anything.
 _WINDOW_NAMES = ("Normal", "Harder", "Softer")
+_FUNCTIONAL_GROUPS = (
+    "FrameAnatomySequence",
+    "FrameVOILUTSequence",
+    "PixelMeasuresSequence",
+    "PixelValueTransformationSequence",
+)
 
 # pydicom's warnings quote header values, which would put identifiers in the logs.
 pydicom.config.settings.reading_validation_mode = pydicom.config.IGNORE
 
 
 def is_dicom(data: bytes) -> bool:
-    return data[128:132] == b"DICM"
+    """Older archives leave out the preamble, and start at an element of group 0002 or 0008."""
+    return data[128:132] == b"DICM" or data[:2] in (b"\x02\x00", b"\x08\x00")
+
+
+def open_dicom(data: bytes) -> Dataset:
+    dataset = pydicom.dcmread(io.BytesIO(data), force=True)
+    if "TransferSyntaxUID" not in dataset.file_meta:
+        is_implicit, _ = dataset.original_encoding
+        dataset.file_meta.TransferSyntaxUID = (
+            uid.ImplicitVRLittleEndian if is_implicit else uid.ExplicitVRLittleEndian
+        )
+    # A synthetic view may be a tomosynthesis object of one frame, with its header in these groups.
+    for scope in ("SharedFunctionalGroupsSequence", "PerFrameFunctionalGroupsSequence"):
+        for groups in items(dataset, scope)[:1]:
+            for keyword in _FUNCTIONAL_GROUPS:
+                for group in items(groups, keyword):
+                    dataset.update(group)
+    return dataset
 
 
 def read_dicom(data: bytes) -> Scan:
-    dataset = pydicom.dcmread(io.BytesIO(data))
-    if reason := _reason_to_set_aside(dataset):
+    dataset = open_dicom(data)
+    if reason := kinds.reason_to_set_aside(dataset):
         raise InputError(reason)
-    check_size(dataset.Rows, dataset.Columns)
-    decoded = decode_pixels(dataset)
-    slope = _number(dataset, "RescaleSlope") or 1
-    intercept = _number(dataset, "RescaleIntercept") or 0
+    decoded = grey_pixels(dataset)
+    if kinds.is_colour(dataset):
+        return Scan(*greyscale.resolve(decoded), hash_pixels(decoded), read_header(dataset))
     pixels, tables = greyscale.resolve(
         decoded,
         _table_curves(dataset) + _window_curves(dataset),
-        to_modality=lambda values: values * slope + intercept,
+        to_modality=_modality_curve(dataset),
         inverted=dataset.PhotometricInterpretation == "MONOCHROME1"
         or dataset.get("PresentationLUTShape") == "INVERSE",
         padding=_padding(dataset),
     )
-    orientation = _values(dataset, "PatientOrientation")
-    age = _text(dataset, "PatientAge")
-    return Scan(
-        pixels=pixels,
-        greyscale=tables,
-        pixel_hash=hash_pixels(decoded),
-        side=_first(parse_side, _text(dataset, "ImageLaterality"), _text(dataset, "Laterality")),
-        view=_view(dataset),
-        orientation=(orientation[0], orientation[1]) if len(orientation) == 2 else None,
-        spacing_mm=_spacing_mm(dataset),
-        manufacturer=_text(dataset, "Manufacturer")[:64],
-        age=int(age[:3]) if age[:3].isdecimal() and age[3:] == "Y" else None,
-        patient_id=_text(dataset, "PatientID"),
-        exam_id=_text(dataset, "StudyInstanceUID"),
-    )
+    return Scan(pixels, tables, hash_pixels(decoded), read_header(dataset))
 
 
-def _reason_to_set_aside(dataset: Dataset) -> str | None:
-    sop_class = dataset.get("SOPClassUID")
-    image_type = " ".join(_values(dataset, "ImageType"))
-    views = dataset.get("ViewCodeSequence") or []
-    reasons = {
-        "It is a report or another object without an image.": "Rows" not in dataset,
-        "It is not a mammogram: its modality is another.": (
-            _text(dataset, "Modality") not in _MODALITIES
-        ),
-        "It is tomosynthesis, or a synthetic view made from it.": (
-            sop_class == uid.BreastTomosynthesisImageStorage
-            or (_number(dataset, "NumberOfFrames") or 1) > 1
-            or "TOMO" in image_type
-            or "GENERATED_2D" in image_type
-        ),
-        "It is a raw image (FOR PROCESSING), not meant for display.": (
-            sop_class == uid.DigitalMammographyXRayImageStorageForProcessing
-            or _text(dataset, "PresentationIntentType") == "FOR PROCESSING"
-        ),
-        "It has no pixel data.": not dataset.get("PixelData"),
-        "It is in colour, as screen captures are.": (
-            not _text(dataset, "PhotometricInterpretation").startswith("MONOCHROME")
-        ),
-        "It is a spot, magnified or other modified view, which can give the answer away.": any(
-            view.get("ViewModifierCodeSequence") for view in views
-        ),
-        "It declares burned-in text, which can identify the patient.": (
-            _text(dataset, "BurnedInAnnotation") == "YES"
-        ),
-        "Its grey scale (over 16 bits, or a Modality LUT Sequence) is not supported.": (
-            (_number(dataset, "BitsAllocated") or 0) > 16 or dataset.get("ModalityLUTSequence")
-        ),
-    }
-    return next((reason for reason, applies in reasons.items() if applies), None)
+def grey_pixels(dataset: Dataset) -> NDArray:
+    check_size(dataset.Rows, dataset.Columns)
+    decoded = decode_pixels(dataset)
+    if dataset.PhotometricInterpretation == "PALETTE COLOR":
+        decoded = apply_color_lut(decoded, dataset)
+    return cv2.cvtColor(decoded, cv2.COLOR_RGB2GRAY) if decoded.ndim == 3 else decoded
+
+
+def _modality_curve(dataset: Dataset) -> greyscale.Curve:
+    for item in items(dataset, "ModalityLUTSequence"):
+        entries, first_input, _ = _lookup_table(dataset, item)
+        return greyscale.table_curve(entries, first_input)
+    slope = number(dataset, "RescaleSlope") or 1
+    intercept = number(dataset, "RescaleIntercept") or 0
+    return lambda stored: stored * slope + intercept
 
 
 def _table_curves(dataset: Dataset) -> list[tuple[str, greyscale.Curve]]:
     curves = []
-    for number, item in enumerate(dataset.get("VOILUTSequence") or [], start=1):
-        length, first_input, bits = item.LUTDescriptor
-        length = length % 2**16 or 2**16
-        if isinstance(item.LUTData, bytes):
-            word = "<u2" if dataset.file_meta.TransferSyntaxUID.is_little_endian else ">u2"
-            entries = np.frombuffer(item.LUTData, dtype=word)
-        else:
-            entries = np.array(item.LUTData, dtype="<u2", ndmin=1)
-        if bits == 8 and len(entries) < length:
-            entries = entries.astype("<u2").view(np.uint8)[:length]
-        name = _window_name("Table", number, _text(item, "LUTExplanation"))
-        curves.append((name, greyscale.table_curve(entries, first_input, bits)))
+    for at, item in enumerate(items(dataset, "VOILUTSequence"), start=1):
+        entries, first_input, bits = _lookup_table(dataset, item)
+        brightness = np.minimum(entries / (2**bits - 1), 1)
+        name = _window_name("Table", at, text(item, "LUTExplanation"))
+        curves.append((name, greyscale.table_curve(brightness, first_input)))
     return curves
 
 
+def _lookup_table(dataset: Dataset, item: Dataset) -> tuple[NDArray, int, int]:
+    """Its entries, first input value and bits (C.11.1.1.1). 8-bit entries may be two to a word."""
+    length, first_input, bits = item.LUTDescriptor
+    length = length % 2**16 or 2**16
+    if isinstance(item.LUTData, bytes):
+        word = "<u2" if dataset.file_meta.TransferSyntaxUID.is_little_endian else ">u2"
+        entries = np.frombuffer(item.LUTData, dtype=word)
+    else:
+        entries = np.array(item.LUTData, dtype="<u2", ndmin=1)
+    if bits == 8 and len(entries) < length:
+        entries = entries.astype("<u2").view(np.uint8)[:length]
+    return entries, first_input, bits
+
+
 def _window_curves(dataset: Dataset) -> list[tuple[str, greyscale.Curve]]:
-    function = _text(dataset, "VOILUTFunction")
-    explanations = dict(enumerate(_values(dataset, "WindowCenterWidthExplanation"), start=1))
-    windows = zip(_values(dataset, "WindowCenter"), _values(dataset, "WindowWidth"), strict=False)
+    function = text(dataset, "VOILUTFunction")
+    explanations = dict(enumerate(values(dataset, "WindowCenterWidthExplanation"), start=1))
+    windows = zip(values(dataset, "WindowCenter"), values(dataset, "WindowWidth"), strict=False)
     return [
         (
-            _window_name("Window", number, explanations.get(number, "")),
+            _window_name("Window", at, explanations.get(at, "")),
             greyscale.window_curve(float(centre), float(width), function),
         )
-        for number, (centre, width) in enumerate(windows, start=1)
+        for at, (centre, width) in enumerate(windows, start=1)
         if width > 0
     ]
 
 
-def _window_name(kind: str, number: int, explanation: str) -> str:
+def _window_name(kind: str, at: int, explanation: str) -> str:
     name = explanation.capitalize()
-    return f"{name} {kind.lower()}" if name in _WINDOW_NAMES else f"{kind} {number}"
+    return f"{name} {kind.lower()}" if name in _WINDOW_NAMES else f"{kind} {at}"
 
 
 def _padding(dataset: Dataset) -> tuple[int, int] | None:
     value, limit = dataset.get("PixelPaddingValue"), dataset.get("PixelPaddingRangeLimit")
     return None if value is None else (value, value if limit is None else limit)
-
-
-def _view(dataset: Dataset) -> str:
-    spellings = [
-        _VIEW_CODES.get(_text(code, "CodeValue"), _text(code, "CodeMeaning"))
-        for code in dataset.get("ViewCodeSequence") or []
-    ]
-    # CBIS-DDSM keeps the view in PatientOrientation.
-    spellings += [_text(dataset, "ViewPosition"), _text(dataset, "PatientOrientation")]
-    return _first(parse_view, *spellings)
-
-
-def _spacing_mm(dataset: Dataset) -> float | None:
-    """Size of a pixel in the breast. A PixelSpacing of its own is calibrated (PS3.3 10.7.1.1)."""
-    calibrated, detector = _number(dataset, "PixelSpacing"), _number(dataset, "ImagerPixelSpacing")
-    if detector and calibrated in (None, detector):
-        return detector / (_number(dataset, "EstimatedRadiographicMagnificationFactor") or 1)
-    return calibrated or None
-
-
-def _first(parse: Callable[[str], str], *spellings: str) -> str:
-    for spelling in spellings:
-        with suppress(ValueError):
-            return parse(spelling)
-    return ""
-
-
-def _values(dataset: Dataset, keyword: str) -> list[Any]:
-    value = dataset.get(keyword)
-    if value is None or value == "":
-        return []
-    return list(value) if isinstance(value, MultiValue | list) else [value]
-
-
-def _text(dataset: Dataset, keyword: str) -> str:
-    return "\\".join(map(str, _values(dataset, keyword))).strip()
-
-
-def _number(dataset: Dataset, keyword: str) -> float | None:
-    return next(map(float, _values(dataset, keyword)), None)

@@ -72,10 +72,10 @@ def window_curve(centre: float, width: float, function: str) -> Curve:
     return lambda x: np.clip((x - centre) / width + 0.5, 0, 1)
 
 
-def table_curve(entries: NDArray, first_input: int, bits: int) -> Curve:
-    """A VOI LUT Sequence item (C.11.2.1.1)."""
-    outputs = np.minimum(entries / (2**bits - 1), 1)
-    return lambda x: outputs.take(np.rint(x).astype(np.int64) - first_input, mode="clip")
+def table_curve(outputs: NDArray, first_input: int) -> Curve:
+    """An item of a Modality or VOI LUT Sequence (C.11.1.1.1, C.11.2.1.1)."""
+    floats = outputs.astype(float)
+    return lambda x: floats.take(np.rint(x).astype(np.int64) - first_input, mode="clip")
 
 
 def resolve(

@@ -27,6 +27,21 @@ class Turn:
             :: -1 if self.flipped_vertically else 1, :: -1 if self.flipped_horizontally else 1
         ]
 
+    def move(self, fractions: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Where points go that are given, x then y, as fractions of the image's size."""
+        turned = fractions[:, ::-1] if self.transposed else fractions
+        return np.where([self.flipped_horizontally, self.flipped_vertically], 1 - turned, turned)
+
+    def then(self, other: "Turn") -> "Turn":
+        vertically, horizontally = self.flipped_vertically, self.flipped_horizontally
+        if other.transposed:
+            vertically, horizontally = horizontally, vertically
+        return Turn(
+            self.transposed != other.transposed,
+            vertically != other.flipped_vertically,
+            horizontally != other.flipped_horizontally,
+        )
+
 
 @dataclass(frozen=True)
 class Hung:
@@ -39,9 +54,11 @@ class Hung:
 def hang(scan: Scan, side: str) -> Hung:
     """Without a side, the image stays as it was stored."""
     tissue = _tissue_mask(scan)
-    turn = Turn()
-    if side:
-        turn = _turn_by_header(scan.orientation, side) or _turn_by_tissue(tissue, side)
+    turn = _turn_by_header(scan.header.orientation, side) if side else None
+    if turn is None:
+        # A specimen, a close-up or a screen capture has no chest wall to go by.
+        is_whole_breast = set(scan.header.tags) <= {"synthetic"}
+        turn = _turn_by_tissue(tissue, side) if side and is_whole_breast else Turn()
     pixels = np.ascontiguousarray(turn.apply(scan.pixels))
     return Hung(pixels, turn, _bounding_box(turn.apply(tissue), pixels.shape))
 

@@ -1,6 +1,8 @@
 """What one image file holds, whatever its format."""
 
+import datetime
 import hashlib
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,41 +16,52 @@ MAX_PIXELS = 100_000_000
 MIN_EDGE_PIXELS = 32
 
 _SIDES = {"l": "L", "left": "L", "lt": "L", "r": "R", "right": "R", "rt": "R"}
-_VIEWS = {"craniocaudal": "CC", "mediolateraloblique": "MLO"} | {
-    view.casefold(): view
-    for view in (
-        "CC",
-        "MLO",
-        "ML",
-        "LM",
-        "LMO",
-        "FB",
-        "SIO",
-        "ISO",
-        "XCC",
-        "XCCL",
-        "XCCM",
-        "AT",
-        "CV",
-    )
+VIEWS = (
+    "CC", "MLO", "ML", "LM", "LMO", "FB", "SIO", "ISO", "XCC", "XCCL", "XCCM", "AT", "CV", "CCID",
+    "MLOID",
+)  # fmt: skip
+_VIEWS = {view.casefold(): view for view in VIEWS} | {
+    "craniocaudal": "CC",
+    "mediolateraloblique": "MLO",
+    "mediolateral": "ML",
+    "lateromedial": "LM",
 }
 
 
 @dataclass(frozen=True)
-class Scan:
-    """The identifiers are the file's own, so they must never be stored."""
+class Identifiers:
+    """The file's own, so they must never be stored."""
 
+    patient: str = ""
+    study_uid: str = ""
+    accession: str = ""
+    series_uid: str = ""
+    sop_uid: str = ""
+    date: datetime.date | None = None
+
+
+@dataclass(frozen=True)
+class Header:
+    identifiers: Identifiers = Identifiers()
+    side: str = ""
+    view: str = ""
+    tags: tuple[str, ...] = ()
+    orientation: tuple[str, str] | None = None
+    spacing_mm: float | None = None
+    vendor: str = ""
+    age: int | None = None
+    acquired_seconds: int = 0
+    """Since the start of the exam's day."""
+    is_capture: bool = False
+    has_burned_in_text: bool = False
+
+
+@dataclass(frozen=True)
+class Scan:
     pixels: NDArray[np.uint16]
     greyscale: Greyscale
     pixel_hash: str
-    side: str = ""
-    view: str = ""
-    orientation: tuple[str, str] | None = None
-    spacing_mm: float | None = None
-    manufacturer: str = ""
-    age: int | None = None
-    patient_id: str = ""
-    exam_id: str = ""
+    header: Header = Header()
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -72,6 +85,7 @@ def parse_side(text: str) -> str:
 
 
 def parse_view(text: str) -> str:
-    if view := _VIEWS.get(plain(text)):
+    # Some scanners write the side too, as in “RMLO”.
+    if view := _VIEWS.get(re.sub(r"^[lr](?=cc|mlo)", "", plain(text))):
         return view
     raise ValueError("is not a mammography view, such as CC or MLO")

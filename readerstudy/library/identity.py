@@ -2,19 +2,37 @@
 
 import json
 from collections.abc import Iterable
+from datetime import date, timedelta
+from unicodedata import normalize
 
 from django.conf import settings
 from django.db.models import Count, QuerySet
 from django.utils.crypto import salted_hmac
 
-from readerstudy.library.models import Image, Patient
+from readerstudy.library.models import Dataset, Image, Patient
+
+_LONGEST_SHIFT_DAYS = 3652
 
 
 def pseudonym(scope: str, *identifiers: str) -> str:
     """Keyed, so that it is stable across imports and cannot be reversed by trying numbers."""
-    value = json.dumps([part.casefold() for part in (scope, *identifiers)])
+    value = json.dumps([normalize("NFC", part).casefold() for part in (scope, *identifiers)])
     digest = salted_hmac("pseudonym", value, secret=settings.PSEUDONYM_KEY, algorithm="sha256")
     return digest.hexdigest()[:32]
+
+
+def record_key(record_number: str) -> str:
+    return pseudonym("record", record_number)
+
+
+def patient_pseudonym(dataset: Dataset, key: str) -> str:
+    """Made from the record key, so that a dataset's site can change without the number."""
+    return pseudonym("patient", dataset.scope, key)
+
+
+def shifted(day: date, key: str) -> date:
+    """Moved back by the patient's own secret number of days."""
+    return day - timedelta(days=1 + int(pseudonym("shift", key), 16) % _LONGEST_SHIFT_DAYS)
 
 
 class People:
@@ -26,7 +44,7 @@ class People:
 
     def __init__(self) -> None:
         self._same_as: dict[int, int] = {}
-        images = _repeated(Image.objects.all(), "pixel_hash")
+        images = _repeated(Image.objects.current(), "pixel_hash")
         self._join(images.values_list("pixel_hash", "breast__exam__patient"))
         siteless = Patient.objects.filter(exams__dataset__site="").values("record_key")
         patients = _repeated(Patient.objects.filter(record_key__in=siteless), "record_key")

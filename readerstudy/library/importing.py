@@ -1,47 +1,58 @@
-"""Importing image files into a dataset."""
+"""Importing files and sheets into a dataset."""
 
 import os
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
+from typing import TypeVar
 
 from evaluation.errors import InputError
 from readerstudy.accounts.models import User
 from readerstudy.audit.models import record
-from readerstudy.imaging.files import read_image
-from readerstudy.imaging.hanging import hang
-from readerstudy.imaging.levels import build_levels, encode_level
-from readerstudy.jobs.running import Work
-from readerstudy.library.identity import pseudonym
-from readerstudy.library.labelling import adopt_birads_cut, find_breasts, label_breasts
+from readerstudy.imaging.files import peek_identifiers, read_image, read_mask
+from readerstudy.imaging.masks import Mask
+from readerstudy.imaging.scan import Identifiers
+from readerstudy.jobs.running import Stage, Work
+from readerstudy.library.changes import Changes
+from readerstudy.library.datasets import adopt_birads_rule
+from readerstudy.library.joining import Index
+from readerstudy.library.labelling import apply_labels
 from readerstudy.library.labels import Label, LabelSheet
-from readerstudy.library.matching import FileMatches, Identity, identify
-from readerstudy.library.models import Breast, Dataset, Exam, Image, Patient
-from readerstudy.library.pixels import store_levels
+from readerstudy.library.matching import FileMatches
+from readerstudy.library.models import Dataset, Image
+from readerstudy.library.overview import describe_overlaps
+from readerstudy.library.pathology import Biopsies, apply_biopsies
+from readerstudy.library.sheets import is_table
 from readerstudy.library.sources import SourceFile
+from readerstudy.library.storing import Prepared, prepare, store
+
+T = TypeVar("T")
 
 # Decoders release the interpreter's lock. Each thread holds a full image, hence the cap.
 _THREADS = min(os.cpu_count() or 1, 8)
-_ROWS_LISTED = 10
+_SHARE_OF_IMAGES = 0.95
 
 
 @dataclass
 class Report:
     added: int = 0
     already_present: int = 0
+    held: int = 0
+    tagged: int = 0
+    lesions: int = 0
     rejected: list[dict[str, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class _Prepared:
-    identity: Identity
-    labels: list[Label]
-    age: int | None
-    image: Image
-    levels: list[bytes]
+@dataclass
+class _Found:
+    """What the sheet's rows name among the import's own files."""
+
+    image_ids: dict[Label, list[int]] = field(default_factory=lambda: defaultdict(list))
+    masks: dict[str, list[Mask]] = field(default_factory=lambda: defaultdict(list))
+    has_images: bool = False
 
 
 def import_images(
@@ -50,41 +61,91 @@ def import_images(
     sheet: LabelSheet | None,
     work: Work,
     actor: User | None,
+    biopsies: Biopsies | None = None,
 ) -> Report:
-    """Safe to repeat: an image that the dataset already has is not added again."""
-    if not files:
+    """Safe to repeat: what the dataset already has is not added again.
+
+    Without images, the sheets are joined to those that it has.
+    """
+    if not (files or sheet or biopsies):
         raise InputError("There are no files to import.")
-    if sheet:
-        adopt_birads_cut(dataset, sheet)
-    by_file = sheet.labels if sheet and sheet.names_files else []
-    matches = FileMatches([file.path for file in files], by_file)
+    sheet = sheet or LabelSheet([])
+    with work.writing():
+        adopt_birads_rule(dataset, sheet, actor)
     report = Report()
-    labelled: dict[int, list[Label]] = defaultdict(list)
+    unread = [file for file in files if file.path not in sheet.used_files]
+    found = _import_files(dataset, unread, sheet, report, Stage(work, 0, _SHARE_OF_IMAGES))
+    changes = plan_changes(dataset, sheet, biopsies, found)
+    changes.save(Stage(work, _SHARE_OF_IMAGES, 1))
+    report.lesions = len(changes.new_lesions)
+    report.notes = sheet.notes + changes.notes + describe_overlaps(dataset, actor)
+    with work.writing():
+        counts = {"added": report.added, "rejected": len(report.rejected)}
+        record(actor, "imported images", dataset, **counts, truths_set=changes.truths_set)
+        if biopsies:
+            record(actor, "applied a pathology sheet", dataset, **biopsies.rule)
+    return report
+
+
+def plan_changes(
+    dataset: Dataset, sheet: LabelSheet, biopsies: Biopsies | None, found: _Found | None = None
+) -> Changes:
+    """What the sheets would do to the dataset. Nothing is written."""
+    own, changes, index = found or _Found(), Changes(dataset), Index([dataset])
+
+    def find(label: Label) -> list[Image]:
+        # An earlier import may have had a file of the same name.
+        if not (label.reference.file and own.has_images):
+            return index.images(label.reference)
+        images = (index.by_id.get(pk) for pk in own.image_ids.get(label, ()))
+        return [each for each in images if each and label.reference.side in ("", each.breast.side)]
+
+    apply_labels(changes, sheet.labels, find, own.masks)
+    if biopsies:
+        apply_biopsies(changes, biopsies, index)
+    return changes
+
+
+def _import_files(
+    dataset: Dataset, files: Sequence[SourceFile], sheet: LabelSheet, report: Report, work: Work
+) -> _Found:
+    matches = FileMatches([file.path for file in files], sheet.labels)
+    found = _Found(has_images=bool(matches.labels.by_path))
     ordered = sorted(files, key=_natural_order)
-    for at, (file, prepared) in enumerate(_ahead(ordered, lambda file: _prepare(file, matches))):
+    for at, (file, reading) in enumerate(_ahead(ordered, lambda file: _read(file, matches))):
         work.progress(at / len(files), "Importing images")
         try:
-            ready = prepared.result()
-            image = _store(dataset, ready, work)
+            ready = reading.result()
+            if not isinstance(ready, Prepared):
+                for name, mask in ready.items():
+                    found.masks[name].append(mask)
+                continue
+            image = store(dataset, ready, work)
         except InputError as reason:
             report.rejected.append({"file": file.name, "reason": str(reason)})
             continue
-        report.added += image is ready.image
-        report.already_present += image is not ready.image
-        labelled[image.breast_id] += ready.labels
+        found.has_images = True
+        for label in ready.labels:
+            found.image_ids[label].append(image.pk)
+        if image is ready.image:
+            report.added += 1
+            report.held += image.is_held
+            report.tagged += bool(image.tags)
+        else:
+            report.already_present += 1
+    return found
 
-    with work.writing():
-        if sheet:
-            found, unmatched = labelled, matches.unmatched_rows
-            if not sheet.names_files:
-                found, unmatched = find_breasts(dataset, sheet.labels)
-            report.notes = sheet.notes + label_breasts(dataset, found, sheet.truth_source)
-            if unmatched:
-                rows = ", ".join(map(str, unmatched[:_ROWS_LISTED]))
-                more = ", …" if len(unmatched) > _ROWS_LISTED else ""
-                report.notes.append(f"Rows that match no image: {len(unmatched)} ({rows}{more}).")
-        record(actor, "imported images", dataset, added=report.added, rejected=len(report.rejected))
-    return report
+
+def _read(file: SourceFile, matches: FileMatches) -> Prepared | dict[str, Mask]:
+    """An image, or a mask under each name that the sheet has for it."""
+    if is_table(file):
+        raise InputError("It is a table. To read labels from it, choose it as the label sheet.")
+    data = file.read()
+    identifiers = peek_identifiers(data) if matches.masks.by_uid else Identifiers()
+    if names := matches.masks.of(file.path, identifiers):
+        return dict.fromkeys(names, read_mask(data))
+    scan = read_image(data)
+    return prepare(file.path, scan, matches.labels.of(file.path, scan.header.identifiers))
 
 
 def _natural_order(file: SourceFile) -> str:
@@ -92,67 +153,13 @@ def _natural_order(file: SourceFile) -> str:
 
 
 def _ahead(
-    files: Sequence[SourceFile], prepare: Callable[[SourceFile], _Prepared]
-) -> Iterator[tuple[SourceFile, Future[_Prepared]]]:
-    """Prepare a few files ahead in threads, so that memory does not grow with their number."""
-    pending: deque[tuple[SourceFile, Future[_Prepared]]] = deque()
+    files: Sequence[SourceFile], read: Callable[[SourceFile], T]
+) -> Iterator[tuple[SourceFile, Future[T]]]:
+    """Read a few files ahead in threads, so that memory does not grow with their number."""
+    pending: deque[tuple[SourceFile, Future[T]]] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:
         for file in files:
-            pending.append((file, pool.submit(prepare, file)))
+            pending.append((file, pool.submit(read, file)))
             if len(pending) > 2 * _THREADS:
                 yield pending.popleft()
         yield from pending
-
-
-def _prepare(file: SourceFile, matches: FileMatches) -> _Prepared:
-    scan = read_image(file.read())
-    labels = matches.labels(file.path)
-    identity = identify(scan, labels)
-    hung = hang(scan, identity.side)
-    image = Image(
-        view=identity.view,
-        pixel_hash=scan.pixel_hash,
-        rows=hung.pixels.shape[0],
-        columns=hung.pixels.shape[1],
-        spacing_mm=scan.spacing_mm,
-        breast_box=hung.breast_box,
-        greyscale=scan.greyscale.as_json(),
-        turn=asdict(hung.turn),
-        manufacturer=scan.manufacturer,
-    )
-    levels = [encode_level(level) for level in build_levels(hung.pixels)]
-    return _Prepared(identity, labels, scan.age, image, levels)
-
-
-def _store(dataset: Dataset, ready: _Prepared, work: Work) -> Image:
-    """Save the image, or return the one with the same pixels that the dataset already has."""
-    who, image = ready.identity, ready.image
-    patient_pseudonym = pseudonym(dataset.scope, who.patient)
-    same_pixels = dataset.images.filter(pixel_hash=image.pixel_hash)
-    if known := same_pixels.select_related("breast__exam__patient").first():
-        stored = (known.breast.exam.patient.pseudonym, known.breast.side, known.view)
-        if stored != (patient_pseudonym, who.side, who.view):
-            raise InputError("The dataset has the same pixels under another patient, side or view.")
-        return known
-
-    exam_pseudonym = pseudonym(dataset.scope, who.patient, who.exam)
-    same_view = dataset.images.filter(
-        breast__exam__pseudonym=exam_pseudonym, breast__side=who.side, view=who.view
-    )
-    if not who.exam and same_view.exists():
-        raise InputError("The patient already has this view. Add an “exam” column to the sheet.")
-
-    store_levels(image, ready.levels)
-    with work.writing():
-        patient, _ = Patient.objects.get_or_create(
-            pseudonym=patient_pseudonym, defaults={"record_key": pseudonym("", who.patient)}
-        )
-        exam, _ = Exam.objects.get_or_create(
-            dataset=dataset,
-            pseudonym=exam_pseudonym,
-            defaults={"patient": patient, "age": ready.age},
-        )
-        image.breast, _ = Breast.objects.get_or_create(exam=exam, side=who.side)
-        image.dataset = dataset
-        image.save()
-    return image

@@ -1,74 +1,178 @@
-"""Writing a label sheet's truth onto breasts. A conflict is reported, never resolved."""
+"""Writing a label sheet onto breasts and exams. A conflict is reported, never resolved."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 
-from evaluation.errors import InputError
-from readerstudy.library.identity import pseudonym
-from readerstudy.library.labels import Label, LabelSheet
-from readerstudy.library.models import Breast, Dataset, TruthSource
+from evaluation import birads
+from readerstudy.imaging.masks import Mask
+from readerstudy.library import outlines
+from readerstudy.library.changes import Changes, judge, strength
+from readerstudy.library.joining import NoMatchError, file_size, only
+from readerstudy.library.labels import Label, name_rows
+from readerstudy.library.models import Breast, Image, Lesion, TruthSource
+from readerstudy.library.storing import OLDEST_STORED_AGE
 
-_FIELDS = {"malignant": "truth", "birads": "BI-RADS", "density": "density"}
-_UNSET = (None, "")
-
-
-def adopt_birads_cut(dataset: Dataset, sheet: LabelSheet) -> None:
-    """The first cut stays, so that one dataset never holds two definitions of truth."""
-    if sheet.birads_cut and dataset.birads_cut not in ("", sheet.birads_cut):
-        raise InputError(
-            f"“{dataset}” counts BI-RADS {dataset.birads_cut} and above as malignant. Choose that "
-            "cut, or import into a new dataset."
-        )
-    dataset.birads_cut = dataset.birads_cut or sheet.birads_cut
-    dataset.save(update_fields=["birads_cut"])
+_Rows = Mapping[int, list[Label]]
+_DIFFERING_FINDINGS = "is one of a breast’s differing findings, whose worst counts"
 
 
-def find_breasts(
-    dataset: Dataset, labels: Sequence[Label]
-) -> tuple[dict[int, list[Label]], list[int]]:
-    """Match rows that name a patient and side. Also returns the rows that fit no single breast."""
-    by_patient = defaultdict(list)
-    for breast in Breast.objects.filter(exam__dataset=dataset).select_related("exam__patient"):
-        by_patient[breast.exam.patient.pseudonym, breast.side].append(breast)
-    found, unmatched = defaultdict(list), []
+def apply_labels(
+    changes: Changes,
+    labels: Sequence[Label],
+    find: Callable[[Label], list[Image]],
+    masks: Mapping[str, list[Mask]],
+) -> None:
+    """`find` gives the images that a row refers to."""
+    by_breast, drawing = defaultdict(list), _Drawing(changes, masks)
     for label in labels:
-        fitting = by_patient[pseudonym(dataset.scope, label.patient), label.side]
-        if label.exam:
-            exam = pseudonym(dataset.scope, label.patient, label.exam)
-            fitting = [breast for breast in fitting if breast.exam.pseudonym == exam]
-        if len(fitting) == 1:
-            found[fitting[0].pk].append(label)
-        else:
-            unmatched.append(label.row)
-    return found, unmatched
+        try:
+            images = find(label)
+            for breast_id, own in _spread(changes, label, images):
+                by_breast[breast_id].append(own)
+            if label.outlines:
+                drawing.add(label, only(images, "image"))
+        except NoMatchError as problem:
+            changes.note_rows(str(problem), [label])
+    for breast_id, rows in by_breast.items():
+        breast = changes.breasts[breast_id]
+        _set_truth(changes, breast, rows)
+        _set_category(changes, breast, rows, "birads", "BI-RADS")
+        _set_category(changes, breast, rows, "density", "density")
+        changes.set(breast, attributes=breast.attributes | _attributes(rows))
+    _set_exams(changes, by_breast)
+    _note_birads(changes, by_breast)
 
 
-def label_breasts(dataset: Dataset, found: Mapping[int, Sequence[Label]], source: str) -> list[str]:
-    """Fill in what is still unknown, and return a sentence for each conflict."""
-    conflicts = []
-    for breast in Breast.objects.filter(exam__dataset=dataset).select_related("exam"):
-        labels = found.get(breast.pk, ())
-        rows = ", ".join(str(row) for row in sorted(label.row for label in labels))
-        updates = {}
-        for field, word in _FIELDS.items():
-            values = {value for label in labels if (value := getattr(label, field)) not in _UNSET}
-            if field == "malignant" and source == TruthSource.BIRADS and values:
-                # A 0 or a plain 4 is an opinion too: that the truth is open.
-                values = {label.malignant for label in labels if label.birads}
-            stored = getattr(breast, field)
-            if len(values) > 1:
-                conflicts.append(f"Rows {rows} disagree on one breast’s {word}, so none was taken.")
-            elif values and stored in _UNSET:
-                updates[field] = values.pop()
-            elif values and stored not in values:
-                conflicts.append(
-                    f"The {word} in rows {rows} differs from the library’s, which was kept."
-                )
-        if "malignant" in updates:
-            updates["truth_source"] = source
-        if updates:
-            Breast.objects.filter(pk=breast.pk).update(**updates)
-        if breast.exam.age is None and (ages := [each.age for each in labels if each.age]):
-            breast.exam.age = ages[0]
-            breast.exam.save(update_fields=["age"])
-    return conflicts
+def worst(truths: Iterable[bool | None]) -> bool | None:
+    """Malignant if any is, and not malignant only if all are."""
+    found = set(truths)
+    return True if True in found else None if None in found else False
+
+
+def _spread(changes: Changes, label: Label, images: Sequence[Image]) -> list[tuple[int, Label]]:
+    """The breasts that a row is about, each with as much of the row as holds for it."""
+    breasts = {image.breast_id: image.breast for image in images}
+    is_graded = label.malignant is not None or label.birads
+    if is_graded or label.density or label.age or not breasts:
+        only((breast.exam_id for breast in breasts.values()), "exam")
+    names_breast = len(breasts) == 1 and (label.reference.side or label.reference.file)
+    if is_graded and not names_breast:
+        # A negative exam is two negative breasts; any other finding could be on either side.
+        by_birads = label.source == TruthSource.BIRADS and label.birads != "1"
+        if label.malignant or by_birads:
+            changes.note_rows("does not say which breast its finding is in", [label])
+        label = replace(
+            label,
+            malignant=False if label.malignant is False else None,
+            birads="1" if label.birads == "1" else "",
+        )
+    return [(breast_id, label) for breast_id in breasts]
+
+
+def _set_truth(changes: Changes, breast: Breast, rows: Sequence[Label]) -> None:
+    # A 0 or a plain 4 is an opinion too: that the truth is open.
+    opinions = {
+        row: judge(changes.dataset, row.birads)
+        for row in rows
+        if row.birads and row.source == TruthSource.BIRADS
+    } | {row: row.malignant for row in rows if row.malignant is not None}
+    if not opinions:
+        return
+    strongest = max(strength(row.source) for row in opinions)
+    opinions = {row: each for row, each in opinions.items() if strength(row.source) == strongest}
+    if len(set(opinions.values())) > 1:
+        if not all(row.is_finding for row in opinions):
+            _note_disagreement(changes, opinions, "truth")
+            return
+        changes.note_rows(_DIFFERING_FINDINGS, opinions)
+    malignant = worst(opinions.values())
+    source = next(row.source for row, each in opinions.items() if each == malignant)
+    changes.offer_truth(breast, malignant, source, opinions)
+
+
+def _set_category(
+    changes: Changes, breast: Breast, rows: Sequence[Label], field: str, word: str
+) -> None:
+    rows = [row for row in rows if getattr(row, field)]
+    values = {getattr(row, field) for row in rows}
+    if field == "birads" and rows and all(row.is_finding for row in rows):
+        changes.note_rows(_DIFFERING_FINDINGS, rows if len(values) > 1 else [])
+        values = {birads.highest(values)}
+    if len(values) > 1:
+        _note_disagreement(changes, rows, word)
+    elif values and not getattr(breast, field):
+        changes.set(breast, **{field: values.pop()})
+    elif values and getattr(breast, field) not in values:
+        changes.note_rows(f"differs from the library’s {word}, which was kept", rows)
+
+
+def _note_disagreement(changes: Changes, rows: Iterable[Label], word: str) -> None:
+    changes.note(f"Rows {name_rows(rows)} disagree on one breast’s {word}, so none was taken.")
+
+
+def _attributes(rows: Iterable[Label]) -> dict[str, str]:
+    """Where a breast's rows differ, as its views or lesions may, all their values are kept."""
+    values = defaultdict(set)
+    for row in rows:
+        for name, value in row.attributes.items():
+            values[name].add(value)
+    return {name: "/".join(sorted(own)) for name, own in values.items()}
+
+
+def _set_exams(changes: Changes, by_breast: _Rows) -> None:
+    for exam_id in {changes.breasts[breast_id].exam_id for breast_id in by_breast}:
+        exam = changes.exams[exam_id]
+        labelled = [each for each in changes.breasts_of[exam_id] if each.attributes]
+        shared = {
+            name: value
+            for breast in labelled[:1]
+            for name, value in breast.attributes.items()
+            if all(other.attributes.get(name) == value for other in labelled)
+        }
+        changes.set(exam, attributes=shared)
+        rows = [row for each in changes.breasts_of[exam_id] for row in by_breast.get(each.pk, ())]
+        ages = {min(row.age, OLDEST_STORED_AGE) for row in rows if row.age}
+        if len(ages) > 1:
+            changes.note(f"Rows {name_rows(rows)} disagree on one exam’s age, so none was taken.")
+        elif ages and exam.age is None:
+            changes.set(exam, age=ages.pop())
+
+
+def _note_birads(changes: Changes, by_breast: _Rows) -> None:
+    judged = [
+        breast
+        for breast in map(changes.breasts.__getitem__, by_breast)
+        if breast.truth_source == TruthSource.BIRADS
+    ]
+    if judged:
+        cut = changes.dataset.birads_cut or birads.DEFAULT_CUT
+        changes.note(f"Truth is from BI-RADS: {cut} and above counts as malignant.")
+    if undecided := sum(breast.malignant is None for breast in judged):
+        changes.note(
+            f"Breasts whose BI-RADS 0 or plain 4 leaves the truth unknown: {undecided:,}. "
+            "You can decide what those count as in the dataset’s settings."
+        )
+
+
+class _Drawing:
+    """Adds each lesion once, however often its sheet is imported."""
+
+    def __init__(self, changes: Changes, masks: Mapping[str, list[Mask]]) -> None:
+        self._changes, self._masks = changes, masks
+        stored = Lesion.objects.filter(image__dataset=changes.dataset).defer("contour")
+        self._known = {(each.image_id, *each.box): each for each in stored}
+
+    def add(self, label: Label, image: Image) -> None:
+        frame = label.frame(*file_size(image))
+        for outline in label.outlines:
+            for lesion in outlines.place(outline, image, frame, self._masks):
+                if lesion.birads:
+                    lesion.malignant = judge(self._changes.dataset, lesion.birads)
+                known = self._known.setdefault((image.pk, *lesion.box), lesion)
+                if known is lesion:
+                    self._changes.new_lesions.append(lesion)
+                elif known.pk and known.malignant is None:
+                    self._changes.set(known, malignant=lesion.malignant, birads=lesion.birads)
+                elif lesion.malignant not in (None, known.malignant):
+                    self._changes.note_rows("differs on a known lesion, which was kept", [label])

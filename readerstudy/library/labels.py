@@ -1,135 +1,166 @@
-"""Reading a label sheet: a row per image file, or a row per breast."""
+"""Reading a label sheet: a row per image, breast, exam or lesion."""
 
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby, repeat
+from typing import Any
 
 from evaluation import birads, truth
-from evaluation.errors import InputError
-from evaluation.tables import Table, plain, read_table
-from readerstudy.imaging.scan import parse_side, parse_view
+from evaluation.tables import Table, plain
+from readerstudy.library import columns
+from readerstudy.library.choices import Choices
+from readerstudy.library.joining import Reference, read_references
 from readerstudy.library.models import TruthSource
+from readerstudy.library.outlines import Outline, read_outlines
 
-COLUMNS = {
-    "file": ("file", "file name", "file path", "path", "image", "image file", "image id"),
-    "patient": ("patient", "patient id", "subject", "subject id", "MRN"),
-    "exam": (
-        "exam",
-        "exam id",
-        "study id",
-        "study",
-        "accession",
-        "exam date",
-        "exam month",
-        "study date",
-    ),
-    "side": ("side", "laterality", "left or right", "breast"),
-    "view": ("view", "view position", "projection"),
-    "truth": ("truth", "pathology", "malignant", "cancer", "diagnosis", "label"),
-    "birads": ("BI-RADS", "breast BI-RADS", "BI-RADS category", "assessment"),
-    "density": ("density", "breast density", "ACR"),
-    "age": ("age", "patient age"),
-}
-MAX_ROWS = 1_000_000
 _OLDEST = 130
+_COARSEST_MM = 2
+_ROWS_LISTED = 10
+_SOURCES = {
+    "pathology": TruthSource.PATHOLOGY,
+    "histology": TruthSource.PATHOLOGY,
+    "biopsy": TruthSource.PATHOLOGY,
+    "followup": TruthSource.FOLLOW_UP,
+}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Label:
     """One row. Text is empty, and anything else None, where the sheet says nothing."""
 
+    sheet: str
     row: int
-    file: str
-    patient: str
-    exam: str
-    side: str
-    view: str
-    birads: str
-    density: str
-    age: int | None
-    malignant: bool | None
+    reference: Reference
+    source: str = ""
+    """Of the truth. When it is BI-RADS, the dataset's cut decides and `malignant` is None."""
+    malignant: bool | None = None
+    birads: str = ""
+    density: str = ""
+    age: int | None = None
+    spacing_mm: float | None = None
+    outlines: Sequence[Outline] = ()
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    is_finding: bool = False
+    """It describes one finding, so the worst of a breast's rows counts."""
+    frames: Sequence[tuple[float, float]] = ()
+    """The widths and heights that outlines and spacing may refer to, if not the file's own."""
+    other_name: str = ""
+    """Another name by which later sheets know the file."""
+
+    def frame(self, width: int, height: int) -> tuple[float, float]:
+        """The size that a file of this shape had when the row was written."""
+        sizes = self.frames or [(width, height)]
+        return min(sizes, key=lambda size: abs(size[0] / size[1] - width / height))
 
 
-@dataclass(frozen=True)
+@dataclass
 class LabelSheet:
     labels: list[Label]
-    names_files: bool
-    truth_source: str
-    birads_cut: str
-    """Empty unless the truth comes from BI-RADS."""
-    notes: list[str]
+    notes: list[str] = field(default_factory=list)
+    used_files: set[str] = field(default_factory=set)
+    """Paths among the import's files that were read as labels."""
+    birads_cut: str = ""
+    """Empty leaves the dataset's own."""
+    birads_choices: Mapping[str, bool] = field(default_factory=dict)
 
 
-def read_label_sheet(data: bytes, birads_cut: str) -> LabelSheet:
-    """Truth comes from a truth column if there is one, and otherwise from BI-RADS at the cut."""
-    table = read_table(data, COLUMNS)
-    if len(table.cells) > MAX_ROWS:
-        raise InputError(f"The label sheet is above the limit of {MAX_ROWS:,} rows.")
-    if "file" not in table and not ("patient" in table and "side" in table):
-        raise InputError("The label sheet needs a “file” column, or “patient” and “side” columns.")
-    if "exam" in table and (named := table.cells["exam"] != "").any():
-        # Merged cells leave blanks, which would pool the views of different exams.
-        subject = "file" if "file" in table else "patient"
-        table.refuse(~named & (table.cells[subject] != ""), "exam", "does not say which exam it is")
-    parsers = {"side": parse_side, "view": parse_view, "birads": birads.parse, "density": _density}
-    texts = [
-        [value or "" for value in table.parse(column, parsers.get(column, str))]
-        for column in ("file", "patient", "exam", "side", "view", "birads", "density")
-    ]
-    if "truth" in table:
-        truths = list(table.parse("truth", truth.parse))
-    else:
-        truths = list(
-            table.parse("birads", lambda text: birads.reaches(birads.parse(text), birads_cut))
+def read_label_sheet(
+    data: bytes, birads_cut: str = "", choices: Choices | None = None, name: str = ""
+) -> LabelSheet:
+    """Truth comes from a truth column if there is one, and otherwise from BI-RADS."""
+    choices = choices or Choices()
+    table, roles = columns.map_columns(data, columns.LABEL_COLUMNS, choices.columns, choices.sheet)
+    columns.check_references(table)
+    truths = table.parse("truth", truth.parse)
+    categories = table.parse("birads", birads.parse).fillna("")
+    outlines = [
+        [each.judged(choices.lesions_are_malignant or malignant, category) for each in own]
+        for own, malignant, category in zip(
+            read_outlines(table),
+            truths,
+            [""] * len(truths) if "truth" in table else categories,
+            strict=True,
         )
-    rows = zip(table.cells.index, *texts, _ages(table), truths, strict=True)
-    labels = [Label(*row) for row in rows]
-    return LabelSheet(
-        labels=labels,
-        names_files="file" in table,
-        truth_source=_truth_source(table),
-        birads_cut=birads_cut if "birads" in table and "truth" not in table else "",
-        notes=_notes(table, labels, birads_cut),
+    ]
+    kept = [heading for heading, role in roles.items() if role == columns.ATTRIBUTE]
+    labels = build_labels(
+        name,
+        table,
+        reference=read_references(table),
+        source=_sources(table),
+        malignant=truths,
+        birads=categories,
+        density=table.parse("density", parse_density).fillna(""),
+        age=read_ages(table),
+        spacing_mm=_spacings(table),
+        outlines=outlines,
+        attributes=read_attributes(table, {heading: columns.extra(heading) for heading in kept}),
+        is_finding=repeat(choices.worst_wins or any(outlines)),
     )
+    return LabelSheet(labels, columns.describe(table, roles), set(), birads_cut, choices.birads)
 
 
-def _truth_source(table: Table) -> str:
-    if "truth" not in table:
-        return TruthSource.BIRADS
-    return (
-        TruthSource.PATHOLOGY
-        if plain(table.headings["truth"]) == "pathology"
-        else TruthSource.SHEET
-    )
+def build_labels(sheet: str, table: Table, **fields: Iterable[Any]) -> list[Label]:
+    """A label for each row, from the values of each of its fields."""
+    return [
+        Label(sheet, row, **dict(zip(fields, values, strict=True)))
+        for row, *values in zip(table.rows, *fields.values(), strict=False)
+    ]
 
 
-def _notes(table: Table, labels: list[Label], birads_cut: str) -> list[str]:
-    used = ", ".join(f"{name} from “{heading}”" for name, heading in table.headings.items())
-    notes = [f"Read {used}."]
-    if unused := list(filter(None, table.unused_headings)):
-        notes.append(f"Columns not used: {', '.join(unused)}.")
-    if "truth" not in table and "birads" in table:
-        notes.append(f"Truth is from BI-RADS: {birads_cut} and above counts as malignant.")
-        if undecided := sum(bool(each.birads) and each.malignant is None for each in labels):
-            notes.append(f"Rows whose BI-RADS 0 or plain 4 leaves the truth unknown: {undecided}.")
-    return notes
+def name_rows(labels: Iterable[Label]) -> str:
+    """Such as “2, 3 of labels.csv”, for a sentence that says “rows” first."""
+    parts = []
+    places = sorted({(label.sheet, label.row) for label in labels})
+    for sheet, own in groupby(places, key=lambda place: place[0]):
+        rows = [str(row) for _, row in own]
+        listed = ", ".join(rows[:_ROWS_LISTED]) + (", …" if len(rows) > _ROWS_LISTED else "")
+        parts.append(f"{listed} of {sheet}" if sheet else listed)
+    return " and ".join(parts)
 
 
-def _density(text: str) -> str:
-    match = re.fullmatch(r"(?:DENSITY|ACR)?\s*([A-D]|[0-4])(?:[.,]0+)?", text.upper())
+def read_attributes(table: Table, column_by_name: Mapping[str, str]) -> list[dict[str, str]]:
+    texts = {name: list(table.parse(column, str)) for name, column in column_by_name.items()}
+    return [
+        {name: own[at] for name, own in texts.items() if own[at]} for at in range(len(table.rows))
+    ]
+
+
+def parse_density(text: str) -> str:
+    match = re.fullmatch(r"(?:DENSITY|ACR|TYPE)?[\s-]*([A-D]|[0-4])(?:[.,]0+)?", text.upper())
     if not match:
         raise ValueError("is not a breast density: use A to D, or 1 to 4")
     return {"0": "", "1": "A", "2": "B", "3": "C", "4": "D"}.get(match[1], match[1])
 
 
-def _ages(table: Table) -> list[int | None]:
+def read_ages(table: Table) -> list[int | None]:
     ages = table.numbers("age", other=_age_with_unit)
-    if "age" in table:
-        table.refuse((ages < 0) | (ages > _OLDEST), "age", "is not an age in years")
+    table.refuse((ages < 0) | (ages > _OLDEST), "age", "is not an age in years")
     return [None if math.isnan(age) else int(age) for age in ages]
 
 
 def _age_with_unit(text: str) -> float:
-    if match := re.fullmatch(r"(\d+)\s*Y", text.upper()):
+    if match := re.fullmatch(r"(\d+)\s*(y|yrs?|years?)", text.casefold()):
         return float(match[1])
     raise ValueError("is not an age in years")
+
+
+def _spacings(table: Table) -> list[float | None]:
+    spacings = table.numbers("spacing")
+    table.refuse((spacings <= 0) | (spacings > _COARSEST_MM), "spacing", "is not a pixel’s mm")
+    return [None if math.isnan(spacing) else spacing for spacing in spacings]
+
+
+def _sources(table: Table) -> list[str]:
+    if "truth" not in table:
+        return [TruthSource.BIRADS] * len(table.rows)
+    by_heading = _SOURCES.get(plain(table.headings["truth"]), TruthSource.SHEET)
+    return [source or by_heading for source in table.parse("source", _parse_source)]
+
+
+def _parse_source(text: str) -> str:
+    if source := _SOURCES.get(plain(text)):
+        return source
+    raise ValueError("is not a source of truth: use “pathology” or “follow-up”")

@@ -1,17 +1,20 @@
 """Deciding whose image a file is, from its header and its rows in the label sheet."""
 
 import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from evaluation.errors import InputError
-from readerstudy.imaging.scan import Scan
-from readerstudy.library.labels import Label
+from readerstudy.imaging.scan import Header, Identifiers
+from readerstudy.library.joining import keys_offered, keys_sought
+from readerstudy.library.labels import Label, name_rows
 
-_EXTENSION = re.compile(r"\.(dcm|dicom|png|jpe?g|tiff?|pgm)$")
+T = TypeVar("T")
+
 # CBIS-DDSM gives every view a patient and a study of its own.
+CBIS_DDSM_EXAM = "DDSM"
 _CBIS_DDSM_VIEW = re.compile(r"(?:Mass|Calc)-(?:Test|Training)_(P_\d+)_(?:LEFT|RIGHT)_(?:CC|MLO)")
 
 
@@ -23,69 +26,63 @@ class Identity:
     view: str
 
 
-class FileMatches:
-    """A row names a file if their paths end alike, whatever the letter case or extension."""
+class _Named(Generic[T]):
+    """Things that each name a file, by the end of its path or else by a UID in its header."""
 
-    def __init__(self, names: Iterable[str], labels: Sequence[Label]) -> None:
-        # Two paths end alike if either is a tail of the other.
-        by_path, by_tail = defaultdict(list), defaultdict(list)
-        for name in names:
-            path, *tails = _tails(name)
-            by_path[path].append(name)
-            for tail in tails:
-                by_tail[tail].append(name)
-
-        self._labels: dict[str, list[Label]] = defaultdict(list)
-        self._ambiguous: dict[str, int] = {}
-        self.unmatched_rows: list[int] = []
-        for label in labels:
-            path, *tails = _tails(label.file)
-            longest_own = next((by_path[tail] for tail in tails if tail in by_path), [])
-            named = by_path.get(path) or by_tail.get(path) or longest_own
+    def __init__(self, paths: Mapping[str, list[str]], names: Iterable[tuple[str, T]]) -> None:
+        self.by_path: dict[str, list[T]] = defaultdict(list)
+        self.by_uid: dict[str, list[T]] = defaultdict(list)
+        self._ambiguous: set[str] = set()
+        for name, thing in names:
+            named = next((paths[key] for key in keys_sought(name) if key in paths), [])
             if len(named) == 1:
-                self._labels[named[0]].append(label)
+                self.by_path[named[0]].append(thing)
             elif named:
-                self._ambiguous |= dict.fromkeys(named, label.row)
+                self._ambiguous.update(named)
             else:
-                self.unmatched_rows.append(label.row)
+                self.by_uid[name].append(thing)
 
-    def labels(self, name: str) -> list[Label]:
-        if row := self._ambiguous.get(name):
-            raise InputError(f"Row {row} of the label sheet fits several files: add the folder.")
-        return self._labels.get(name, [])
-
-
-def _tails(path: str) -> list[str]:
-    """The whole path, then each shorter ending of it."""
-    folded = unicodedata.normalize("NFC", path).casefold().replace("\\", "/")
-    parts = [part for part in _EXTENSION.sub("", folded).split("/") if part not in ("", ".")]
-    return ["/".join(parts[at:]) for at in range(len(parts))] or [""]
+    def of(self, path: str, header: Identifiers) -> list[T]:
+        if path in self._ambiguous:
+            raise InputError("Its name in the label sheet fits several files: add the folder.")
+        uids = {header.sop_uid, header.series_uid}
+        return self.by_path.get(path, []) + [
+            each for uid in uids for each in self.by_uid.get(uid, [])
+        ]
 
 
-def identify(scan: Scan, labels: Sequence[Label]) -> Identity:
+class FileMatches:
+    """Which rows name each of an import's files, as their image or as a lesion's mask."""
+
+    def __init__(self, paths: Iterable[str], labels: Sequence[Label]) -> None:
+        by_key = defaultdict(list)
+        for path in paths:
+            for key in keys_offered(path):
+                by_key[key].append(path)
+        masks = {name for label in labels for each in label.outlines for name in each.masks}
+        self.masks = _Named(by_key, ((name, name) for name in masks))
+        self.labels = _Named(
+            by_key, ((each.reference.file, each) for each in labels if each.reference.file)
+        )
+
+
+def identify(header: Header, labels: Sequence[Label]) -> Identity:
     """The sheet may rename a patient or exam, but may not contradict the header's side or view."""
-    patient, exam = scan.patient_id, scan.exam_id
+    patient, exam = header.identifiers.patient, header.identifiers.study_uid
     if view_of := _CBIS_DDSM_VIEW.fullmatch(patient):
-        patient, exam = view_of[1], ""
+        patient, exam = view_of[1], CBIS_DDSM_EXAM
 
-    def agreed(field: str, *from_header: str) -> str:
-        values = {
-            value.casefold(): value
-            for value in (*from_header, *(getattr(label, field) for label in labels))
-            if value
-        }
+    def agreed(field: str, from_header: str = "") -> str:
+        said = (from_header, *(getattr(label.reference, field) for label in labels))
+        values = {str(value).casefold(): str(value) for value in said if value}
         if len(values) > 1:
-            rows = ", ".join(str(label.row) for label in labels)
+            rows = name_rows(labels)
             raise InputError(f"Its header and label sheet rows ({rows}) disagree on the {field}.")
         return next(iter(values.values()), "")
 
-    identity = Identity(
+    return Identity(
         patient=agreed("patient") or patient,
-        exam=agreed("exam") or exam,
-        side=agreed("side", scan.side),
-        view=agreed("view", scan.view),
+        exam=agreed("exam") or exam or agreed("accession") or agreed("date"),
+        side=agreed("side", header.side),
+        view=agreed("view", header.view),
     )
-    for field in ("patient", "side", "view"):
-        if not getattr(identity, field):
-            raise InputError(f"Neither its header nor a label sheet gives its {field}.")
-    return identity

@@ -1,4 +1,5 @@
 import uuid
+from typing import Self
 
 from django.db import models
 from django.db.models import Q
@@ -15,8 +16,11 @@ class Side(models.TextChoices):
 
 class TruthSource(models.TextChoices):
     PATHOLOGY = "pathology"
+    FOLLOW_UP = "follow_up", "Follow-up"
     SHEET = "sheet", "Label sheet"
+    REVIEW = "review"
     BIRADS = "birads", "BI-RADS"
+    NO_BIOPSY = "no_biopsy", "No biopsy"
 
 
 class Tag(models.TextChoices):
@@ -28,6 +32,7 @@ class Tag(models.TextChoices):
     MAGNIFIED = "magnified"
     BIOPSY = "biopsy"
     SYNTHETIC = "synthetic"
+    MODIFIED = "modified", "Other work-up view"
 
 
 class Dataset(models.Model):
@@ -35,6 +40,8 @@ class Dataset(models.Model):
     site = models.CharField(max_length=100, blank=True)
     birads_cut = models.CharField(max_length=2, blank=True)
     """The lowest malignant category, once any truth has come from BI-RADS."""
+    birads_choices = models.JSONField(default=dict)
+    """Whether "0" and a plain "4" count as malignant, for those that somebody has decided."""
     members = models.ManyToManyField(User, related_name="datasets")
     """Who may see its images with their truth. Administrators always may."""
 
@@ -85,6 +92,8 @@ class Breast(models.Model):
     birads = models.CharField(max_length=2, blank=True)
     density = models.CharField(max_length=1, blank=True)
     attributes = models.JSONField(default=dict)
+    is_corrected = models.BooleanField(default=False)
+    """Somebody set its truth in the library, so no sheet or rule may."""
 
     class Meta:
         ordering = ["exam_id", "-side"]
@@ -99,15 +108,22 @@ class Breast(models.Model):
         return f"{self.get_side_display()} breast"
 
 
+class ImageQuerySet(models.QuerySet["Image"]):
+    def current(self) -> Self:
+        return self.filter(is_superseded=False)
+
+
 class Image(models.Model):
-    """Stored hung the standard way, and never changed afterwards."""
+    """Stored hung the standard way. Its pixels, side and view never change afterwards."""
 
     breast = models.ForeignKey(Breast, models.PROTECT, related_name="images")
     dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="images")
     """The exam's, repeated so that the database can refuse a duplicate."""
-    view = models.CharField(max_length=4)
+    view = models.CharField(max_length=8, blank=True)
+    """Only a tagged image may have none."""
     folder = models.UUIDField(default=uuid.uuid4)
-    pixel_hash = models.CharField(max_length=64)
+    pixel_hash = models.CharField(max_length=64, db_index=True)
+    """Of the file as it came, so every version of an image has the same."""
     rows = models.PositiveIntegerField()
     columns = models.PositiveIntegerField()
     spacing_mm = models.FloatField(null=True)
@@ -117,10 +133,29 @@ class Image(models.Model):
     """How the file's pixels were turned, so that marks made on the file can follow."""
     manufacturer = models.CharField(max_length=64, blank=True)
     tags = models.JSONField(default=list)
+    aliases = models.JSONField(default=list)
+    """Keyed hashes of the names by which a later sheet may refer to it."""
+    acquired_seconds = models.PositiveIntegerField(default=0)
+    """Since the start of the exam's day; 0 if unknown."""
+    is_capture = models.BooleanField(default=False)
+    """DICOM Secondary Capture, as opposed to a scanner's own object."""
+    is_held = models.BooleanField(default=False)
+    """Kept from readers and models until somebody has reviewed it."""
+    version = models.PositiveSmallIntegerField(default=1)
+    is_superseded = models.BooleanField(default=False)
+    """A correction made a later version. Studies launched before still show this one."""
+
+    objects = ImageQuerySet.as_manager()
 
     class Meta:
         ordering = ["pk"]
-        constraints = [models.UniqueConstraint(fields=["pixel_hash", "dataset"], name="image_once")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["pixel_hash", "dataset"],
+                condition=Q(is_superseded=False),
+                name="image_once",
+            )
+        ]
 
     def __str__(self) -> str:
         return f"Image {self.pk}"
@@ -135,6 +170,8 @@ class Lesion(models.Model):
     image = models.ForeignKey(Image, models.CASCADE, related_name="lesions")
     kind = models.CharField(max_length=20, blank=True)
     malignant = models.BooleanField(null=True)
+    birads = models.CharField(max_length=2, blank=True)
+    """Set when its truth comes from BI-RADS."""
     box = models.JSONField()
     """Left, top, right and bottom."""
     contour = models.JSONField(default=list)
@@ -150,7 +187,6 @@ class Upload(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="uploads")
     owner = models.ForeignKey(User, models.PROTECT, related_name="uploads")
-    birads_cut = models.CharField(max_length=2)
     created_at = models.DateTimeField(default=timezone.now)
     job = models.OneToOneField(Job, models.PROTECT, null=True)
 

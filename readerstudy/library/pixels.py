@@ -20,25 +20,38 @@ def store_levels(image: Image, encoded: Iterable[bytes]) -> None:
         default_storage.save(image.level_path(level), ContentFile(data))
 
 
+def erase_levels(image: Image) -> None:
+    for level in range(levels.LEVELS):
+        default_storage.delete(image.level_path(level))
+
+
+def read_level(image: Image, level: int) -> NDArray[np.uint16]:
+    shape = levels.level_shape(image.rows, image.columns, level)
+    with default_storage.open(image.level_path(level)) as file:
+        return levels.decode_level(file.read(), shape)
+
+
 def render(image: Image, at_least_rows: int) -> NDArray[np.uint8]:
     """The image as a reader first sees it, from the smallest level with a breast that tall."""
     _, top, _, bottom = image.breast_box
     fitting = [level for level in range(levels.LEVELS) if (bottom - top) >> level >= at_least_rows]
-    level = max(fitting, default=0)
-    with default_storage.open(image.level_path(level)) as file:
-        pixels = levels.decode_level(
-            file.read(), levels.level_shape(image.rows, image.columns, level)
-        )
-    return Greyscale.from_json(image.greyscale).render(pixels)
+    return Greyscale.from_json(image.greyscale).render(read_level(image, max(fitting, default=0)))
 
 
 def readable_images(images: Iterable[Image], tags: Collection[str] = ()) -> list[Image]:
-    """What readers are shown of one breast: an image per view, and any with only these tags."""
-    in_order = sorted(images, key=lambda image: image.pk)
-    by_view = {image.view: image for image in in_order if not image.tags}
-    return [*by_view.values(), *(i for i in in_order if i.tags and set(i.tags) <= set(tags))]
+    """What readers are shown of one breast: an image per view, and any with only these tags.
+
+    Of repeated views the last acquired wins, as a retake would, and then the last imported. A
+    Secondary Capture beside the scanner's own images may be anybody's screenshot, so it never does.
+    """
+    usable = [image for image in images if not (image.is_held or image.is_superseded)]
+    usable.sort(key=lambda image: (image.acquired_seconds, image.pk))
+    untagged = [image for image in usable if not image.tags]
+    by_view = {i.view: i for i in [each for each in untagged if not each.is_capture] or untagged}
+    return [*by_view.values(), *(i for i in usable if i.tags and set(i.tags) <= set(tags))]
 
 
 def standard_views(images: Iterable[Image]) -> dict[str, Image]:
-    """One breast's CC and MLO. Of repeated views the last imported wins, as a retake would."""
-    return {i.view: i for i in readable_images(images) if i.view in STANDARD_VIEWS}
+    """One breast's readable CC and MLO, in that order."""
+    by_view = {image.view: image for image in readable_images(images)}
+    return {view: by_view[view] for view in STANDARD_VIEWS if view in by_view}

@@ -21,7 +21,6 @@ from readerstudy.jobs.queueing import enqueue
 from readerstudy.jobs.running import Work
 from readerstudy.library.datasets import find_or_create_dataset
 from readerstudy.library.importing import Report, import_images
-from readerstudy.library.labelling import adopt_birads_cut
 from readerstudy.library.labels import read_label_sheet
 from readerstudy.library.models import Upload
 from readerstudy.library.sources import SourceFile
@@ -35,8 +34,8 @@ def begin_upload(name: str, site: str, labels: File | None, birads_cut: str, act
     dataset = find_or_create_dataset(name, site, actor)
     if labels:
         check_file_size(labels.size)
-        adopt_birads_cut(dataset, read_label_sheet(labels.read(), birads_cut))
-    upload = Upload.objects.create(dataset=dataset, owner=actor, birads_cut=birads_cut)
+        read_label_sheet(labels.read(), birads_cut)
+    upload = Upload.objects.create(dataset=dataset, owner=actor)
     if labels:
         storages["staging"].save(f"{upload.pk}/labels", labels)
     return upload
@@ -69,7 +68,7 @@ def run_import(work: Work, upload_id: str) -> None:
         for key in _listing(f"{upload_id}/names")[1]
     ]
     labels = f"{upload_id}/labels"
-    sheet = read_label_sheet(_read(labels), upload.birads_cut) if staging.exists(labels) else None
+    sheet = read_label_sheet(_read(labels)) if staging.exists(labels) else None
     report = import_images(upload.dataset, files, sheet, work, upload.owner)
     staging.save(f"{upload_id}/report", ContentFile(json.dumps(asdict(report)).encode()))
 

@@ -1,7 +1,6 @@
 import io
 
 import numpy as np
-import pydicom
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -56,12 +55,6 @@ def test_the_box_holds_the_breast_and_not_the_label():
     assert right == 300
 
 
-def spot_view():
-    view = pydicom.Dataset()
-    view.ViewModifierCodeSequence = [pydicom.Dataset()]
-    return [view]
-
-
 @pytest.mark.parametrize(
     ("content", "reason"),
     [
@@ -71,8 +64,8 @@ def spot_view():
         (dicom_file(LEFT * 0), "blank"),
         (dicom_file(LEFT, Modality="US"), "modality"),
         (dicom_file(LEFT, Rows=60000, Columns=60000), "limit"),
-        (dicom_file(LEFT, BurnedInAnnotation="YES"), "burned-in"),
-        (dicom_file(LEFT, ViewCodeSequence=spot_view()), "spot"),
+        (dicom_file(LEFT, Modality="CR", BodyPartExamined="CHEST"), "another part"),
+        (picture_file(np.uint8(LEFT > 0) * 255), "mask"),
         (picture_file(np.dstack([breast_pixels(seed) for seed in range(3)])), "colour"),
     ],
     ids=range(9),
@@ -98,7 +91,7 @@ def test_a_damaged_header_gives_an_image_or_a_reason(at, value):
     ("name", "reason"),
     [
         ("MG-Im-GE_Seno_1_ForProcessing.dcm", "FOR PROCESSING"),
-        ("MG-Im-Hologic-PropProj.dcm", "no pixel data"),
+        ("MG-Im-Hologic-PropProj.dcm", "tomosynthesis"),
         ("MG-RDSR-GEPristina-DBT.dcm", "report"),
         ("hologic_tomosynthesis_noise_pixels.dcm", "tomosynthesis"),
     ],
@@ -113,7 +106,7 @@ def test_real_objects_that_are_not_for_reading(data, name, reason):
 )
 def test_200_pixels_measure_what_the_test_card_says(data, name, millimetres):
     scan = read_image((data / f"mammograms/dicom/spacing/{name}.dcm").read_bytes())
-    assert round(200 * scan.spacing_mm) == millimetres
+    assert round(200 * scan.header.spacing_mm) == millimetres
 
 
 def test_the_pixel_hash_survives_transcoding(data):

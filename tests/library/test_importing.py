@@ -9,11 +9,11 @@ from readerstudy.audit.models import Event
 from readerstudy.jobs import running
 from readerstudy.jobs.models import Job
 from readerstudy.library import uploads
-from readerstudy.library.datasets import totals
 from readerstudy.library.identity import People
 from readerstudy.library.labels import read_label_sheet
 from readerstudy.library.matching import FileMatches
 from readerstudy.library.models import Breast, Dataset, Exam, Image, Patient, Upload
+from readerstudy.library.overview import totals
 from readerstudy.library.pixels import render
 from readerstudy.library.sources import local_files
 from tests.factories import (
@@ -74,7 +74,7 @@ def test_conflicting_rows_are_reported_and_not_resolved():
     _, report = import_files(FILES, HEADER + "a,1,L,CC,2\nb,1,L,MLO,5\nmissing,9,L,CC,1\n")
     assert breasts() == [("L", "", None, "")]
     assert "Rows 2, 3 disagree on one breast’s truth, so none was taken." in report.notes
-    assert "Rows that match no image: 1 (4)." in report.notes
+    assert "Row 4 matches no image." in report.notes
 
 
 def test_importing_again_adds_nothing_and_never_overwrites_truth():
@@ -85,7 +85,7 @@ def test_importing_again_adds_nothing_and_never_overwrites_truth():
         1,
         [("L", "2", False, "birads")],
     )
-    assert "The truth in rows 2 differs from the library’s, which was kept." in report.notes
+    assert "Row 2 differs from the library’s truth, which was kept." in report.notes
 
 
 def test_each_bad_file_is_set_aside_with_its_reason():
@@ -117,7 +117,7 @@ def test_a_sheet_by_patient_and_side_joins_on_the_header():
     }
     _, report = import_files(files, "patient,side,cancer\na7,L,yes\nB8,L,yes\n")
     assert [malignant for _, _, malignant, _ in breasts()] == [True, None, None]
-    assert "Rows that match no image: 1 (3)." in report.notes
+    assert "Row 3 fits more than one exam." in report.notes
 
 
 def test_equal_record_numbers_merge_only_within_a_site():
@@ -231,4 +231,6 @@ def test_a_row_for_another_folder_does_not_name_this_file(tmp_path):
     (tmp_path / "A/LCC.dcm").touch()
     (file,) = local_files(tmp_path / "A")
     sheet = read_label_sheet(b"file,truth\nB/LCC.dcm,1\nexport/A/LCC.dcm,0\n", "4B")
-    assert [each.row for each in FileMatches([file.path], sheet.labels).labels(file.path)] == [3]
+    assert [
+        each.row for each in FileMatches([file.path], sheet.labels).labels.by_path[file.path]
+    ] == [3]

@@ -1,7 +1,7 @@
 import pytest
 
-from readerstudy.library.datasets import totals
 from readerstudy.library.models import Image
+from readerstudy.library.overview import totals
 from readerstudy.library.pixels import render
 from tests.factories import import_files
 

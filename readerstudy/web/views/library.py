@@ -8,8 +8,9 @@ from django.views.decorators.http import require_POST
 
 from readerstudy.jobs.models import Job
 from readerstudy.library import uploads
-from readerstudy.library.datasets import totals, visible_datasets
+from readerstudy.library.datasets import visible_datasets
 from readerstudy.library.models import Image
+from readerstudy.library.overview import totals
 from readerstudy.studies.roles import grant_dataset, revoke_dataset
 from readerstudy.web.access import (
     administrator,

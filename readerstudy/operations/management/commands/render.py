@@ -20,7 +20,8 @@ class Command(ProductCommand):
 
     def handle(self, *, file: Path, out: Path, **options: Any) -> None:
         scan = read_image(read_file(file))
-        picture = Image.fromarray(scan.greyscale.render(hang(scan, scan.side).pixels))
+        side, view = scan.header.side, scan.header.view
+        picture = Image.fromarray(scan.greyscale.render(hang(scan, side).pixels))
         picture.save(out, format="PNG", compress_level=1)
         document = {"file": str(out), "rows": picture.height, "columns": picture.width}
-        self.report(document | {"side": scan.side, "view": scan.view}, f"Wrote {out}")
+        self.report(document | {"side": side, "view": view}, f"Wrote {out}")
