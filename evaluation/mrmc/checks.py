@@ -16,3 +16,8 @@ def require_test(alpha: float, margin: float | None) -> None:
         raise InputError("Alpha must lie between 0 and 1.")
     if margin is not None and not 0 < margin < math.inf:
         raise InputError("The margin must be above 0: it is how much worse is still acceptable.")
+
+
+def require_power(power: float, alpha: float) -> None:
+    if not alpha < power < 1:
+        raise InputError("The target power must lie between alpha and 1, such as 0.8.")

@@ -1,5 +1,7 @@
 """Figures of an analysis and of a plan."""
 
+import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -46,6 +48,28 @@ def forest_figure(analysis: Analysis) -> Figure:
     for axes in panels:
         axes.spines[["top", "right"]].set_visible(False)
         axes.axhspan(len(readers) - 0.5, len(rows) - 0.4, color="0.94", zorder=0)
+    return figure
+
+
+def power_figure(power: pd.DataFrame, target: float, unit: str) -> Figure:
+    """A cell for each number of readers and of cases, dark where it reaches the target."""
+    figure = Figure((7, 1.1 + 0.36 * len(power)), layout="constrained")
+    axes = figure.subplots()
+    values = power.to_numpy()
+    reached = values >= target
+    shade = np.where(reached, 0.6 + 0.3 * values, 0.3 * values)
+    axes.pcolormesh(shade, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=1.5)
+    for (row, column), value in np.ndenumerate(values):
+        # Rounded down, so that no cell seems to reach a target that it misses.
+        label = f"{min(int(100 * value), 99)}"
+        colour, weight = ("white", "bold") if reached[row, column] else ("black", "normal")
+        axes.text(column + 0.5, row + 0.5, label, ha="center", va="center", c=colour, weight=weight)
+    axes.set_xticks(np.arange(power.shape[1]) + 0.5, [f"{cases:,}" for cases in power.columns])
+    axes.set_yticks(np.arange(len(power)) + 0.5, list(map(str, power.index)))
+    axes.set(xlabel=unit.capitalize(), ylabel="Readers")
+    axes.set_title(f"Power (%); dark cells reach {target:.0%}", fontsize=10)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
     return figure
 
 

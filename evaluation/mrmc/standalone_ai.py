@@ -41,7 +41,7 @@ def standalone(
 
     name = None if isinstance(ai, pd.DataFrame) else str(ai)
     if not isinstance(ai, pd.DataFrame):
-        ai, frame = _take_reader(frame, str(ai))
+        ai, frame = split_reader(frame, str(ai))
     if needs == "marks" and name is None:
         raise InputError("To compare marks, give the AI as a reader and name it.")
 
@@ -56,7 +56,8 @@ def standalone(
     return results
 
 
-def _take_reader(frame: pd.DataFrame, name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+def split_reader(frame: pd.DataFrame, name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """That reader's rows, and the others'."""
     chosen = frame["reader"] == name
     if not chosen.any():
         chosen = frame["reader"].str.casefold() == name.casefold()

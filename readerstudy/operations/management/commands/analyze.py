@@ -3,34 +3,49 @@ from pathlib import Path
 from typing import Any
 
 from evaluation import mrmc
-from readerstudy.library.sources import read_file
+from readerstudy.operations import ratings_files
 from readerstudy.operations.commands import ProductCommand
+
+_PASSED_ON = (
+    "threshold", "specificity", "method", "covariance", "inference", "margin", "reference", "alpha",
+    "ai_reader", "multiplicity",
+)  # fmt: skip
 
 
 class Command(ProductCommand):
-    help = "Obuchowski-Rockette analysis of a ratings file with one row per read."
+    help = "MRMC analysis of a ratings file: a table, an .imrmc file or an RJafroc workbook."
     uses_database = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path, metavar="FILE")
-        parser.add_argument("--fom", choices=mrmc.FIGURES_OF_MERIT, default="auc")
-        parser.add_argument(
-            "--threshold",
-            metavar="X",
-            help="the lowest positive rating: a number or a BI-RADS category",
+        add = parser.add_argument
+        add("file", type=Path, metavar="FILE")
+        add(
+            "--fom",
+            type=str.lower,
+            action="append",
+            choices=mrmc.FIGURES_OF_MERIT,
+            metavar="F",
+            help="%(choices)s; auc by default. Repeat it for more endpoints, the primary first.",
         )
-        parser.add_argument("--method", choices=["or"], default="or")
-        parser.add_argument("--covariance", choices=["jackknife"], default="jackknife")
-        parser.add_argument("--inference", type=str.lower, choices=mrmc.INFERENCES, default="rrrc")
-        parser.add_argument("--alpha", type=float, default=0.05)
+        ratings_files.add_file_options(parser)
+        ratings_files.add_test_options(parser)
+        add("--method", type=str.lower, choices=mrmc.METHODS, default="or")
+        add("--covariance", type=str.lower, choices=mrmc.COVARIANCES)
+        add("--reference", metavar="ARM", help="the arm to subtract; by default the last by name")
+        add("--multiplicity", choices=mrmc.PROCEDURES, default="holm")
+        add("--ai-reader", metavar="NAME", help="compare this reader, an AI, with the others")
+        add("--by", metavar="COLUMN", help="also analyse each subgroup of this column")
+        add("--agreement", action="store_true", help="also give kappa and the ICC")
+        add("--plot", type=Path, metavar="OUT", help="draw the result, as SVG, PNG or PDF")
 
-    def handle(self, *, file: Path, fom: str, threshold: str | None, **options: Any) -> None:
-        reads = mrmc.read_ratings(read_file(file), mrmc.FIGURES_OF_MERIT[fom].column)
-        analysis = mrmc.analyze(
-            reads,
-            fom,
-            threshold=mrmc.parse_threshold(threshold, reads) if threshold else None,
-            inference=options["inference"],
-            alpha=options["alpha"],
+    def handle(self, *, file: Path, **options: Any) -> None:
+        foms = options["fom"] or ["auc"]
+        report = mrmc.report(
+            ratings_files.load(file, foms, options),
+            foms,
+            with_agreement=options["agreement"],
+            **{name: options[name] for name in _PASSED_ON},
         )
-        self.report(analysis.as_dict(), str(analysis))
+        if options["plot"]:
+            ratings_files.save_figure(report.endpoints[0].plot(), options["plot"])
+        self.report(report.as_dict(), str(report))

@@ -1,0 +1,1 @@
+"""Ratings files: tables as people save them, and the formats of the R packages."""
