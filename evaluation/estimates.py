@@ -53,3 +53,10 @@ def student_t(estimate: float, variance: float, df: float, alpha: float) -> Esti
 
 def format_p(p: float) -> str:
     return "< 0.0001" if p < 0.0001 else f"{p:.4f}"
+
+
+def describe(result: Estimate) -> str:
+    if result.reason:
+        return f"{result.estimate:z.4f} (no interval: {result.reason})"
+    text = f"{result.estimate:z.4f} ({result.ci_low:z.4f} to {result.ci_high:z.4f})"
+    return text if result.p is None else f"{text}, p {format_p(result.p)}"

@@ -5,13 +5,13 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from evaluation.errors import InputError
-from evaluation.estimates import format_p
+from evaluation.estimates import describe, format_p
 from evaluation.mrmc.analysis import analyze
 from evaluation.mrmc.checks import require_choice
 from evaluation.mrmc.files.cells import Ratings, parse_threshold
 from evaluation.mrmc.files.loading import SUBGROUP
 from evaluation.mrmc.reader_agreement import Agreement, agreement
-from evaluation.mrmc.results import Analysis, describe
+from evaluation.mrmc.results import Analysis
 from evaluation.mrmc.standalone_ai import split_reader, standalone
 from evaluation.mrmc.subgroup_analysis import Subgroup, subgroups
 from evaluation.multiplicity import PROCEDURES, Decision
@@ -49,7 +49,7 @@ class Report:
                 f"{level}: {_summarised(each)}" for level, each in self.subgroups.items()
             ],
             "Agreement between readers:": [
-                f"{arm}: {_agreed(each)}" for arm, each in self.agreement.items()
+                f"{arm}: {each}" for arm, each in self.agreement.items()
             ],
         }
         parts += ["\n  ".join([title, *lines]) for title, lines in sections.items() if lines]
@@ -123,13 +123,5 @@ def _decided(decision: Decision) -> str:
 def _summarised(subgroup: Subgroup) -> str:
     if not (analysis := subgroup.analysis):
         return subgroup.reason
-    shown = {f"{each.a} minus {each.b}": each.test for each in analysis.differences}
-    results = (f"{name} {describe(each)}" for name, each in (shown or analysis.means).items())
+    results = (f"{name} {describe(each)}" for name, each in analysis.main_estimates.items())
     return "; ".join([f"{analysis.cases:,} cases", *results])
-
-
-def _agreed(found: Agreement) -> str:
-    kappas = {"Fleiss’s kappa": found.fleiss_kappa, "Light’s kappa": found.light_kappa}
-    parts = [f"{name} {value:.4f}." for name, value in kappas.items() if value is not None]
-    parts += [f"ICC {describe(found.icc)}."] if found.icc else []
-    return " ".join(parts + found.notes)

@@ -143,9 +143,9 @@ class Plan:
     def power(self, readers: ArrayLike, cases: ArrayLike) -> Floats:
         """Of the two-sided test or, with a margin, of showing non-inferiority."""
         shift, df = self.distribution(readers, cases)
-        critical = stdtrit(df, 1 - self.alpha / 2)
+        critical = np.asarray(stdtrit(df, 1 - self.alpha / 2), float)
         power = _exceeds(critical, shift, df)
-        return power + _exceeds(critical, -shift, df) if self.margin is None else power
+        return np.add(power, _exceeds(critical, -shift, df)) if self.margin is None else power
 
     def sample_size(self, readers: int, power: float = 0.8) -> SampleSize:
         """The fewest cases that give this power."""
@@ -154,10 +154,10 @@ class Plan:
         coarse = self.power(readers, _CANDIDATE_CASES)
         if coarse.max() < power:
             return SampleSize(readers, None, float(coarse.max()))
-        first = (coarse >= power).argmax()
+        first = int((coarse >= power).argmax())
         cases = np.arange(_CANDIDATE_CASES[max(first - 1, 0)], _CANDIDATE_CASES[first] + 1)
         fine = self.power(readers, cases)
-        first = (fine >= power).argmax()
+        first = int((fine >= power).argmax())
         return SampleSize(readers, int(cases[first]), float(fine[first]))
 
     def verdict(self, readers: int, power: float = 0.8) -> str:

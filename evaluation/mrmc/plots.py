@@ -1,5 +1,8 @@
 """Figures of an analysis and of a plan."""
 
+from collections.abc import Mapping
+from itertools import cycle
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -7,11 +10,19 @@ from matplotlib.figure import Figure
 
 from evaluation.estimates import Estimate
 from evaluation.mrmc.results import Analysis
+from evaluation.mrmc.roc import Curve
 
 MAX_READERS_SHOWN = 40
 
 # Okabe and Ito's colours stay distinct with colour blindness.
-_ARM_STYLES = (("#0072b2", "o"), ("#d55e00", "s"), ("#009e73", "^"), ("#cc79a7", "D"))
+_ARM_STYLES = (
+    ("#0072b2", "o", "-"),
+    ("#d55e00", "s", "--"),
+    ("#009e73", "^", "-."),
+    ("#cc79a7", "D", ":"),
+    ("#e69f00", "v", "-"),
+    ("#56b4e9", "P", "--"),
+)
 
 
 def forest_figure(analysis: Analysis) -> Figure:
@@ -22,12 +33,12 @@ def forest_figure(analysis: Analysis) -> Figure:
     rows = [*(analysis.reader_estimates[reader] for reader in readers), analysis.means]
     arms, has_difference = list(analysis.means), len(analysis.differences) == 1
     height = 1.3 + len(rows) * (0.1 + 0.08 * min(len(arms), 6))
-    figure = Figure((7.5 if has_difference else 5.5, height), layout="constrained")
+    figure = Figure((6.2 if has_difference else 5, height), layout="constrained")
     panels = figure.subplots(1, 1 + has_difference, sharey=True, squeeze=False)[0]
     for at, arm in enumerate(arms):
         offset = 0.6 * (at + 0.5) / len(arms) - 0.3
         points = {row + offset: each[arm] for row, each in enumerate(rows) if arm in each}
-        _draw(panels[0], points, *_ARM_STYLES[at % len(_ARM_STYLES)])
+        _draw(panels[0], points, *_ARM_STYLES[at % len(_ARM_STYLES)][:2])
     panels[0].set(xlabel=analysis.label, ylim=(len(rows) - 0.4, -0.6))
     panels[0].set_yticks(range(len(rows)), [*map(_literal, readers), "Average"])
     panels[0].get_yticklabels()[-1].set_fontweight("bold")
@@ -48,6 +59,21 @@ def forest_figure(analysis: Analysis) -> Figure:
     for axes in panels:
         axes.spines[["top", "right"]].set_visible(False)
         axes.axhspan(len(readers) - 0.5, len(rows) - 0.4, color="0.94", zorder=0)
+    return figure
+
+
+def roc_figure(curves: Mapping[str, Curve]) -> Figure:
+    """The curves that `average_roc` gives."""
+    figure = Figure((3.6, 3.6), layout="constrained")
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], color="0.8", linewidth=1)
+    lines = [
+        axes.plot(*curve, color=colour, linestyle=dashes, clip_on=False)[0]
+        for curve, (colour, _, dashes) in zip(curves.values(), cycle(_ARM_STYLES))
+    ]
+    axes.set(xlabel="1 − specificity", ylabel="Sensitivity", xlim=(0, 1), ylim=(0, 1))
+    axes.legend(lines, list(map(_literal, curves)), loc="lower right", frameon=False)
+    axes.spines[["top", "right"]].set_visible(False)
     return figure
 
 

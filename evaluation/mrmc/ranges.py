@@ -64,7 +64,7 @@ def sample_size_from_ranges(
 
     var_tr = (between_readers / _expected_range(readers)) ** 2 * (1 - skill_correlation)
     var_within = (within_reader / _expected_range(2)) ** 2
-    critical = fdtri(1, readers - 1, 1 - alpha)
+    critical = float(fdtri(1, readers - 1, 1 - alpha))
     noncentrality = float(ncfdtrinc(1, readers - 1, 1 - power, critical))
     left_for_cases = readers * effect**2 / (2 * noncentrality) - var_tr - var_within
     if not left_for_cases > 0:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtri
 
-from evaluation.estimates import Estimate
+from evaluation.estimates import Estimate, describe
 from evaluation.mrmc.merit import ratio
 from evaluation.mrmc.reads import Flags, Floats, Reads
 
@@ -24,6 +24,12 @@ class Agreement:
 
     def as_dict(self) -> dict[str, Any]:
         return vars(self) | {"icc": self.icc and self.icc.as_dict()}
+
+    def __str__(self) -> str:
+        kappas = {"Fleiss’s kappa": self.fleiss_kappa, "Light’s kappa": self.light_kappa}
+        parts = [f"{name} {value:.4f}." for name, value in kappas.items() if value is not None]
+        parts += [f"ICC {describe(self.icc)}."] if self.icc else []
+        return " ".join(parts + self.notes)
 
 
 def agreement(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from evaluation.estimates import Estimate, format_p
+from evaluation.estimates import Estimate, describe, format_p
 from evaluation.mrmc.catalogue import FIGURES_OF_MERIT
 from evaluation.mrmc.fit import OverallTest
 from evaluation.mrmc.methods import COVARIANCES, METHODS
@@ -107,6 +107,30 @@ class Analysis:
             f"{self.cases:,} ({self.diseased:,} diseased); design: {self.design}."
         )
 
+    @property
+    def main_estimates(self) -> dict[str, Estimate]:
+        """The differences by name or, with one arm, its mean."""
+        return {f"{each.a} minus {each.b}": each.test for each in self.differences} or self.means
+
+    @property
+    def conclusions(self) -> list[str]:
+        """The comparison of two arms in words. With more, see the adjusted p-values."""
+        if len(self.differences) != 1 or (p := self.differences[0].test.p) is None:
+            return []
+        (found,) = self.differences
+        direction = "higher" if found.test.estimate > 0 else "lower"
+        sentences = [
+            f"{self.label} is significantly {direction} in “{found.a}” than in “{found.b}”."
+            if p < self.alpha
+            else f"{self.label} does not differ significantly between “{found.a}” and “{found.b}”."
+        ]
+        if test := found.non_inferiority:
+            sentences.append(
+                f"“{found.a}” is {'' if test.shown else 'not '}shown to be non-inferior within "
+                f"{test.margin:g} (one-sided p {format_p(test.p)})."
+            )
+        return sentences
+
     def as_dict(self) -> dict[str, Any]:
         return vars(self) | {
             "by_reader": self.by_reader,
@@ -120,7 +144,7 @@ class Analysis:
 
     def table(self) -> pd.DataFrame:
         """A row for each arm and each difference."""
-        rows = self.means | {f"{each.a} minus {each.b}": each.test for each in self.differences}
+        rows = self.means | self.main_estimates
         return pd.DataFrame.from_dict(_as_dicts(rows), orient="index")
 
     def plot(self) -> "Figure":
@@ -143,13 +167,6 @@ class Analysis:
             parts = (f"{name} {value:.3g}" for name, value in self.variance_components.items())
             lines.append(f"Variance components: {', '.join(parts)}")
         return "\n".join(lines + self.notes + self.cautions)
-
-
-def describe(result: Estimate) -> str:
-    if result.reason:
-        return f"{result.estimate:z.4f} (no interval: {result.reason})"
-    text = f"{result.estimate:z.4f} ({result.ci_low:z.4f} to {result.ci_high:z.4f})"
-    return text if result.p is None else f"{text}, p {format_p(result.p)}"
 
 
 def _difference_lines(difference: Difference) -> list[str]:

@@ -5,18 +5,26 @@ import pandas as pd
 
 from evaluation.mrmc.design import Design
 from evaluation.mrmc.merit import auc
-from evaluation.mrmc.reads import Floats, Reads
+from evaluation.mrmc.reads import IDENTIFIERS, Floats, Reads, names, with_columns
+from evaluation.mrmc.standalone_ai import STANDALONE, split_reader
 
 Curve = tuple[Floats, Floats]
 """False-positive and true-positive rates."""
 
 
-def average_roc(frame: pd.DataFrame) -> dict[str, Curve]:
+def average_roc(frame: pd.DataFrame, ai_reader: str | None = None) -> dict[str, Curve]:
     """Average each arm's empirical curves along the diagonals of ROC space.
 
     This treats sensitivity and specificity alike and keeps the area equal to the mean AUC
     (Chen and Samuelson, Br J Radiol 2014). It leaves out the same readers as `analyze`.
+    `ai_reader` is kept out of the averages and gets a curve of its own.
     """
+    if ai_reader:
+        ai, readers = split_reader(with_columns(frame, "reads", *IDENTIFIERS), ai_reader)
+        alone = ai.drop_duplicates(["case", "rating"]).assign(arm=STANDALONE)
+        if alone["case"].duplicated().any():
+            alone = ai.assign(arm=f"{STANDALONE}, " + names(ai["arm"]))
+        return average_roc(alone) | average_roc(readers)
     reads = Reads.from_frame(frame, "rating")
     nested = Design.of(reads.present).readers_in_arm
     usable = auc(reads.values, reads.truth).usable(in_every_arm=not nested)

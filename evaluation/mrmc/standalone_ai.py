@@ -58,9 +58,10 @@ def standalone(
 
 def split_reader(frame: pd.DataFrame, name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """That reader's rows, and the others'."""
-    chosen = frame["reader"] == name
+    readers = names(frame["reader"])
+    chosen = readers == name
     if not chosen.any():
-        chosen = frame["reader"].str.casefold() == name.casefold()
+        chosen = readers.str.casefold() == name.casefold()
     if chosen.all() or not chosen.any():
         raise InputError(f"The reads need a reader named “{name}”, and others to compare it with.")
     return frame[chosen], frame[~chosen]

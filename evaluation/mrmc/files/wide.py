@@ -52,7 +52,7 @@ def read_wide(
     cells.notes.append(f"Read as ratings, a column for each {understood}: {', '.join(rated)}.")
     if skipped := [heading for heading in others if heading and heading not in rated]:
         cells.notes.append(f"Columns not read: {', '.join(skipped)}.")
-    return table, reads.assign(**{name: column.to_numpy() for name, column in ratings.items()})
+    return table, reads.assign(**{name: ratings[name].to_numpy() for name in ratings.columns})
 
 
 def _meanings(headings: list[str], given: list[str]) -> tuple[list[dict[str, str]], str]:

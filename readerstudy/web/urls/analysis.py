@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from readerstudy.web.views import analysis
+
+urlpatterns = [
+    path("analyze/", analysis.analyze, name="analyze"),
+    path("plan/", analysis.plan, name="plan"),
+]

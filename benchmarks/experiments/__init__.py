@@ -1,0 +1,1 @@
+"""Long measurements, whose figures go in the docs."""
