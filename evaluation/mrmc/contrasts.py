@@ -1,6 +1,7 @@
 """Intervals and tests from a fitted method."""
 
 import math
+import re
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import TypeVar
@@ -44,7 +45,7 @@ class Contrasts:
                 for a, arm in enumerate(reads.arms)
                 if used[a, r]
             }
-            for r, reader in enumerate(reads.readers)
+            for r, reader in self._readers
             if used[:, r].any()
         }
 
@@ -63,7 +64,8 @@ class Contrasts:
 
     def difference(self, a: int, b: int) -> Difference:
         values, within = self.measured.merit.values, self.fit.within_reader
-        both = np.flatnonzero(self.fit.used[a] & self.fit.used[b])
+        in_both = self.fit.used[a] & self.fit.used[b]
+        both = [r for r, _ in self._readers if in_both[r]]
         variances = within[a, a] + within[b, b] - 2 * within[a, b]
         return replace(
             self.test(a, b),
@@ -76,6 +78,14 @@ class Contrasts:
                 )
                 for r in both
             },
+        )
+
+    @property
+    def _readers(self) -> list[tuple[int, str]]:
+        """Positions and names, with R2 before R10."""
+        return sorted(
+            enumerate(self.measured.reads.readers),
+            key=lambda each: re.sub(r"\d+", lambda digits: digits[0].zfill(20), each[1]),
         )
 
     def _level(self, error: Uncertainty, estimate: float, clip: bool) -> Estimate:

@@ -23,7 +23,7 @@ class Design:
     @classmethod
     def of(cls, present: Flags) -> Self:
         """`present` is indexed by arm, reader and case."""
-        if present.all():
+        if present.all() or not present.any():
             return cls(CROSSED)
         present = present[:, present.any(axis=(0, 2))][..., present.any(axis=(0, 1))]
         arms, readers, _ = present.shape
@@ -37,7 +37,7 @@ class Design:
 
 
 def _once(member: Flags) -> bool:
-    return bool(member.sum(axis=0).max(initial=0) == 1)
+    return bool(member.sum(axis=0).max() == 1)
 
 
 def _unnested(present: Flags) -> str:

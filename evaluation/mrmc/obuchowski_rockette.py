@@ -114,7 +114,7 @@ class ObuchowskiRockette:
             found["VarTR"] = squares["TR"] - var + cov1 + cov2 - cov3
         elif squares:
             found["VarR"] = float(self.residual[0]) - var + cov2
-        return found
+        return {name: 0.0 if abs(x) < _ROUNDING * var else x for name, x in found.items()}
 
     def _readers(self, arms: list[int]) -> float:
         """The harmonic mean, where arms have their own readers."""

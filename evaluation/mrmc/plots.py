@@ -33,7 +33,7 @@ def forest_figure(analysis: Analysis) -> Figure:
     rows = [*(analysis.reader_estimates[reader] for reader in readers), analysis.means]
     arms, has_difference = list(analysis.means), len(analysis.differences) == 1
     height = 1.3 + len(rows) * (0.1 + 0.08 * min(len(arms), 6))
-    figure = Figure((6.2 if has_difference else 5, height), layout="constrained")
+    figure = Figure((5.9 if has_difference else 5, height), layout="constrained")
     panels = figure.subplots(1, 1 + has_difference, sharey=True, squeeze=False)[0]
     for at, arm in enumerate(arms):
         offset = 0.6 * (at + 0.5) / len(arms) - 0.3
@@ -57,6 +57,7 @@ def forest_figure(analysis: Analysis) -> Figure:
         _draw(panels[1], points | {len(readers): difference.test}, "black", "o")
         panels[1].set(xlabel=_literal(f"{difference.a} minus {difference.b}"))
     for axes in panels:
+        axes.locator_params(axis="x", nbins=4)
         axes.spines[["top", "right"]].set_visible(False)
         axes.axhspan(len(readers) - 0.5, len(rows) - 0.4, color="0.94", zorder=0)
     return figure
@@ -64,7 +65,7 @@ def forest_figure(analysis: Analysis) -> Figure:
 
 def roc_figure(curves: Mapping[str, Curve]) -> Figure:
     """The curves that `average_roc` gives."""
-    figure = Figure((3.6, 3.6), layout="constrained")
+    figure = Figure((3.5, 3.5), layout="constrained")
     axes = figure.subplots()
     axes.plot([0, 1], [0, 1], color="0.8", linewidth=1)
     lines = [
@@ -94,6 +95,7 @@ def power_figure(power: pd.DataFrame, target: float, unit: str) -> Figure:
     axes.set_yticks(np.arange(len(power)) + 0.5, list(map(str, power.index)))
     axes.set(xlabel=unit.capitalize(), ylabel="Readers")
     axes.set_title(f"Power (%); dark cells reach {target:.0%}", fontsize=10)
+    axes.invert_yaxis()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     return figure

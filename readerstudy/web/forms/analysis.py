@@ -71,7 +71,14 @@ class AnalyzeForm(_TestForm):
     covariance = forms.ChoiceField(
         choices={"": "The method’s own"} | _capitalised(mrmc.COVARIANCES), required=False
     )
-    inference = forms.ChoiceField(choices=_capitalised(mrmc.INFERENCES))
+    inference = forms.ChoiceField(
+        label="Generalise to other",
+        choices={
+            "rrrc": "Readers and cases",
+            "frrc": "Cases (readers fixed)",
+            "rrfc": "Readers (cases fixed)",
+        },
+    )
     reference = forms.CharField(
         label="Reference arm", required=False, help_text="Subtracted from the others."
     )
