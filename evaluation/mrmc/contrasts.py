@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import TypeVar
 
-import numpy as np
-
 from evaluation.estimates import Estimate
 from evaluation.mrmc.catalogue import FIGURES_OF_MERIT, Measured
 from evaluation.mrmc.fit import ONE_CASE, Fit, Uncertainty
