@@ -43,7 +43,7 @@ def _once(member: Flags) -> bool:
 def _unnested(present: Flags) -> str:
     if present.all():
         return CROSSED
-    arms, _, cases = present.shape
+    arms, readers, cases = present.shape
     took_arm = present.any(axis=2)
     blocks, has_gaps = _blocks(present[took_arm])
     read = present.max(axis=0)
@@ -53,7 +53,7 @@ def _unnested(present: Flags) -> str:
         name = "each reader reads a case in one arm"
     elif present.any(axis=1).sum() < _SAME_BLOCK * arms * cases and _blocks(read)[0] == 1:
         name = "partly paired"
-    elif blocks <= took_arm.sum() / 2 and _blocks(read)[0] > 1:
+    elif 1 < _blocks(read)[0] <= readers / 2:
         name = "split-plot"
     else:
         return "incomplete"

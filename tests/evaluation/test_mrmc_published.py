@@ -195,7 +195,7 @@ def test_names_the_design(data, name, design):
 
 def test_says_why_the_methods_disagree_on_viper(data):
     note = mrmc.analyze(load("viper_challenge_high", "rating").reads).notes[0]
-    assert "not significant (p 0.064" in note
+    assert "not significant (p 0.0639)" in note
     assert "significant (p 0.0470) by U-statistics" in note
     assert "weigh readers by their reads" in note
 

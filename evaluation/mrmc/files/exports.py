@@ -69,7 +69,8 @@ def _mrmcaov(table: pd.DataFrame) -> bytes:
     written = table.pipe(_renamed, key := _key(table, numbered=()))
     for column in key:
         # The apostrophe keeps a spreadsheet from running a name as a formula.
-        written[f"{column}_name"] = table[column].str.replace(r"^(?=[-=+@\s])", "'", regex=True)
+        one_line = table[column].str.replace(r"\s+", " ", regex=True)
+        written[f"{column}_name"] = one_line.str.replace(r"^(?=[-=+@\s])", "'", regex=True)
     return written.rename(columns={"arm": "treatment"}).to_csv(index=False).encode()
 
 

@@ -16,7 +16,7 @@ from evaluation.tables import SEPARATORS, Columns, Table, plain, read_headings, 
 SUBGROUP = "subgroup"
 """The column that `load_ratings` gives the file's column `by`."""
 
-_IMRMC_START = re.compile(rb"BEGIN DATA:.*\n", re.IGNORECASE)
+_IMRMC_START = re.compile(rb'(?:^|[\r\n])\W{0,9}BEGIN DATA:?[ \t",;|]*(?:\r\n?|\n)', re.IGNORECASE)
 _IMRMC_TRUTH_READERS = ("truth", "-1")
 _DESCRIPTION_BYTES = 5_000_000
 
@@ -132,4 +132,4 @@ def _imrmc_table(data: bytes, start: int) -> Table:
     separator = max(SEPARATORS.encode(), key=body[:1000].count)
     header = bytes([separator]).join([b"reader", b"case", b"arm", b"rating"])
     table = read_table(header + b"\n" + body, COLUMNS)
-    return replace(table, rows=table.rows + data.count(b"\n", 0, start) - 1)
+    return replace(table, rows=table.rows + len(data[:start].splitlines()) - 1)
