@@ -12,26 +12,43 @@ class Queue(models.TextChoices):
     GPU = "gpu"
 
 
+class JobQuerySet(models.QuerySet["Job"]):
+    def active(self) -> "JobQuerySet":
+        return self.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
+
+    def ready(self) -> "JobQuerySet":
+        """Queued, with nothing left to wait for but a worker."""
+        unfinished = [state for state in Job.State.values if state != Job.State.DONE]
+        return self.filter(state=Job.State.QUEUED).exclude(prerequisites__state__in=unfinished)
+
+
 class Job(models.Model):
     class State(models.TextChoices):
         QUEUED = "queued"
         RUNNING = "running"
         DONE = "done"
         FAILED = "failed"
+        CANCELLED = "cancelled"
 
     handler = models.CharField(max_length=200)
     """A dotted path, so that queueing work never imports what the work needs."""
     arguments = models.JSONField(default=dict)
     queue = models.CharField(max_length=10, choices=Queue)
+    prerequisites = models.ManyToManyField("self", symmetrical=False, related_name="dependants")
+    gives_way = models.BooleanField(default=False)
+    """It is long, and returns to the queue at a checkpoint when a shorter job is waiting."""
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     claim = models.UUIDField(null=True)
     attempts = models.PositiveSmallIntegerField(default=0)
+    """Since its last checkpoint."""
     created_at = models.DateTimeField(default=timezone.now)
     heartbeat_at = models.DateTimeField(default=timezone.now)
     """While queued, when it was last sent to the broker."""
     progress = models.FloatField(default=0)
     message = models.TextField(blank=True)
-    """What it is doing, or why it failed."""
+    """What it or a prerequisite is doing, or why it failed."""
+
+    objects = JobQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"Job {self.pk}"
@@ -41,9 +58,23 @@ class Job(models.Model):
         return self.state in (self.State.QUEUED, self.State.RUNNING)
 
     @property
+    def has_stopped_short(self) -> bool:
+        return self.state in (self.State.FAILED, self.State.CANCELLED)
+
+    @property
+    def is_under_way(self) -> bool:
+        """A worker is busy with it, or with something that it waits for."""
+        return any(job.state == self.State.RUNNING for job in self.with_prerequisites())
+
+    @property
     def has_worker(self) -> bool:
         since = timezone.now() - SILENCE_LIMIT
         return Worker.objects.filter(queue=self.queue, heartbeat_at__gte=since).exists()
+
+    def with_prerequisites(self) -> list["Job"]:
+        """In an order in which they can run."""
+        earlier = self.prerequisites.order_by("pk")
+        return [*(job for each in earlier for job in each.with_prerequisites()), self]
 
 
 class Worker(models.Model):

@@ -1,41 +1,86 @@
-"""Sending jobs to workers, and again when a worker or the broker has dropped them."""
+"""Queueing, cancelling and resuming jobs, and resending those that were dropped."""
 
-import logging
+import time
+from collections.abc import Collection
+from functools import partial
 from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
-from kombu.exceptions import OperationalError
 
-from readerstudy.jobs.celery import run_job
+from evaluation.errors import InputError
+from readerstudy.jobs.celery import send
 from readerstudy.jobs.models import SILENCE_LIMIT, Job
+from readerstudy.jobs.running import Work, run, stop
 
-logger = logging.getLogger(__name__)
 MAX_ATTEMPTS = 3
+CANCELLED = "Cancelled."
+_POLL_SECONDS = 0.5
 
 
-def enqueue(handler: str, queue: str, **arguments: Any) -> Job:
-    job = Job.objects.create(handler=handler, queue=queue, arguments=arguments)
-    transaction.on_commit(lambda: _send(job), robust=True)
+@transaction.atomic
+def enqueue(
+    handler: str,
+    queue: str,
+    *,
+    after: Collection[Job] = (),
+    gives_way: bool = False,
+    **arguments: Any,
+) -> Job:
+    job = Job.objects.create(handler=handler, queue=queue, gives_way=gives_way, arguments=arguments)
+    if after:
+        job.prerequisites.set(after)
+        for stopped in job.prerequisites.select_for_update(of=["self"]):
+            if stopped.has_stopped_short:
+                stop(Job.objects.filter(pk=job.pk), Job.State(stopped.state), stopped.message)
+        job.refresh_from_db()
+    transaction.on_commit(partial(send, job), robust=True)
     return job
+
+
+def cancel(job: Job) -> None:
+    """Stop a job, with everything that it waits for and everything that waits for it."""
+    chain = Job.objects.filter(pk__in=[each.pk for each in job.with_prerequisites()])
+    stop(chain, Job.State.CANCELLED, CANCELLED)
+
+
+@transaction.atomic
+def resume(job: Job) -> None:
+    """Queue a failed or cancelled job again, with what it waits for and what waited for it."""
+    stopped = Job.objects.filter(state__in=[Job.State.FAILED, Job.State.CANCELLED])
+    for each in (*job.with_prerequisites(), *job.dependants.all()):
+        if stopped.filter(pk=each.pk).update(state=Job.State.QUEUED, attempts=0, message=""):
+            transaction.on_commit(partial(send, each), robust=True)
+
+
+def finish_here(job: Job | None, work: Work) -> None:
+    """Run a job and its prerequisites in this process, or wait for a worker that has them."""
+    if job is None:
+        return
+
+    def show_progress() -> None:
+        job.refresh_from_db(fields=["state", "progress", "message"])
+        work.progress(job.progress, job.message)
+
+    job.refresh_from_db()
+    while job.is_active:
+        for each in job.with_prerequisites():
+            run(each.pk, show_progress)
+        show_progress()
+        if job.is_active:
+            time.sleep(_POLL_SECONDS)
+            requeue_stalled()
+    if job.has_stopped_short:
+        raise InputError(job.message)
 
 
 def requeue_stalled() -> None:
     silent = Job.objects.filter(heartbeat_at__lt=timezone.now() - SILENCE_LIMIT)
     abandoned = silent.filter(state=Job.State.RUNNING)
-    abandoned.filter(attempts__gte=MAX_ATTEMPTS).update(
-        state=Job.State.FAILED,
-        claim=None,
-        message=f"Its worker stopped {MAX_ATTEMPTS} times, perhaps for lack of memory.",
-    )
-    abandoned.update(state=Job.State.QUEUED, claim=None)
-    for job in silent.filter(state=Job.State.QUEUED).order_by("pk"):
+    if abandoned.exists():
+        reason = f"Its worker stopped {MAX_ATTEMPTS} times, perhaps for lack of memory."
+        stop(abandoned.filter(attempts__gte=MAX_ATTEMPTS), Job.State.FAILED, reason)
+        abandoned.update(state=Job.State.QUEUED, claim=None)
+    for job in silent.ready().order_by("pk"):
         Job.objects.filter(pk=job.pk).update(heartbeat_at=timezone.now())
-        _send(job)
-
-
-def _send(job: Job) -> None:
-    try:
-        run_job.apply_async((job.pk,), queue=job.queue)
-    except OperationalError:
-        logger.warning("The broker is unavailable; %s will be sent again.", job)
+        send(job)

@@ -3,22 +3,25 @@
 import logging
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import Avg, F
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from evaluation.errors import InputError
 from readerstudy.jobs.heartbeat import repeating
-from readerstudy.jobs.models import Job
+from readerstudy.jobs.models import Job, JobQuerySet
 
 logger = logging.getLogger(__name__)
 _PROGRESS_INTERVAL_SECONDS = 0.5
+# Taking up a long job again costs time, so it is not interrupted more often than this.
+_SHORTEST_TURN_SECONDS = 20
+_PREREQUISITES_SHARE = 0.8
 
 
 class Work(Protocol):
@@ -46,22 +49,33 @@ class Stage:
 
 
 class ClaimLostError(Exception):
-    """The job was given to another worker, so this one must write nothing more."""
+    """The job was cancelled, requeued or given to another worker, so nothing more is written."""
 
 
-class _Claim:
-    def __init__(self, job_id: int, token: uuid.UUID) -> None:
-        self._row = Job.objects.filter(pk=job_id, claim=token)
-        self._reported_at = 0.0
+class Claim:
+    """The `Work` of a job that this process is running."""
+
+    def __init__(self, job: Job, token: uuid.UUID, watcher: Callable[[], None] | None) -> None:
+        self._job, self._watcher = job, watcher
+        self._row = Job.objects.filter(pk=job.pk, claim=token)
+        self._start = _PREREQUISITES_SHARE if job.prerequisites.exists() else 0
+        self._claimed_at, self._reported_at = time.monotonic(), 0.0
 
     def update(self, **fields: Any) -> bool:
         return bool(self._row.update(heartbeat_at=timezone.now(), **fields))
 
     def progress(self, done: float, doing: str) -> None:
-        if time.monotonic() - self._reported_at >= _PROGRESS_INTERVAL_SECONDS:
-            self._reported_at = time.monotonic()
-            if not self.update(progress=done, message=doing):
-                raise ClaimLostError
+        if time.monotonic() - self._reported_at < _PROGRESS_INTERVAL_SECONDS:
+            return
+        self._reported_at = time.monotonic()
+        if not self.update(progress=self._start + done * (1 - self._start), message=doing):
+            raise ClaimLostError
+        waiting = self._job.dependants.filter(state=Job.State.QUEUED)
+        for job in waiting.only("pk"):
+            share = _PREREQUISITES_SHARE * job.prerequisites.aggregate(mean=Avg("progress"))["mean"]
+            waiting.filter(pk=job.pk).update(progress=share, message=doing)
+        if self._watcher:
+            self._watcher()
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -71,10 +85,40 @@ class _Claim:
                 raise ClaimLostError
             yield
 
+    def checkpoint(self) -> None:
+        """Say that the work so far is stored. This may end the job's turn, by raising."""
+        if time.monotonic() - self._claimed_at < _SHORTEST_TURN_SECONDS:
+            return
+        shorter = Job.objects.ready().filter(queue=self._job.queue, gives_way=False)
+        # At a terminal, nobody would take the freed turn.
+        if self._job.gives_way and not self._watcher and shorter.exists():
+            self.release()
+            raise ClaimLostError
+        self.update(attempts=1)
 
-def run(job_id: int) -> None:
-    """Claim a queued job and call its handler with a `Work` and the job's arguments."""
+    def release(self) -> None:
+        self.update(state=Job.State.QUEUED, claim=None, attempts=0)
+
+    def fail(self, message: str) -> None:
+        stop(self._row, Job.State.FAILED, message)
+
+
+@transaction.atomic
+def stop(jobs: JobQuerySet, state: Job.State, message: str) -> None:
+    """End these jobs, and those that wait for them. A worker notices at its next report."""
+    if ids := list(jobs.active().select_for_update().values_list("pk", flat=True)):
+        Job.objects.filter(pk__in=ids).update(state=state, claim=None, message=message)
+        stop(Job.objects.filter(prerequisites__in=ids), state, message)
+
+
+def run(job_id: int, watcher: Callable[[], None] | None = None) -> list[Job]:
+    """Claim a job, and call its handler with a `Claim` and the job's arguments.
+
+    Returns the jobs to send next: those that waited for this one, or itself if it gave way.
+    """
     token = uuid.uuid4()
+    if not Job.objects.ready().filter(pk=job_id).exists():
+        return []
     claimed = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).update(
         state=Job.State.RUNNING,
         claim=token,
@@ -82,18 +126,25 @@ def run(job_id: int) -> None:
         attempts=F("attempts") + 1,
     )
     if not claimed:
-        return
-    job, claim = Job.objects.get(pk=job_id), _Claim(job_id, token)
+        return []
+    job = Job.objects.get(pk=job_id)
+    _call_handler(job, Claim(job, token, watcher))
+    return list(Job.objects.ready().filter(pk__in=[job_id, *(j.pk for j in job.dependants.all())]))
+
+
+def _call_handler(job: Job, claim: Claim) -> None:
     try:
         with repeating(claim.update):
             import_string(job.handler)(claim, **job.arguments)
     except ClaimLostError:
-        return
+        pass
+    except KeyboardInterrupt:
+        claim.release()
+        raise
     except InputError as error:
-        claim.update(state=Job.State.FAILED, message=str(error))
+        claim.fail(str(error))
     except Exception as error:
         logger.exception("%s failed", job)
-        message = f"Unexpected {type(error).__name__}. The worker’s log has the details."
-        claim.update(state=Job.State.FAILED, message=message)
+        claim.fail(f"Unexpected {type(error).__name__}. The worker’s log has the details.")
     else:
         claim.update(state=Job.State.DONE, progress=1, message="")
