@@ -19,12 +19,14 @@ from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
 
 from benchmarks.harness.data import REFERENCE_DATA
 from benchmarks.harness.timing import speed_up, timed
+from inference.calibration import Calibration
+from inference.classifier.head_fitting import linear_head
+from inference.classifier.model import Classifier
+from inference.classifier.preprocess import crop_views, network_images
 from inference.interface import Breast, Prediction
-from inference.networks import as_input, create_network
+from inference.networks import as_grey, as_input, best_device, create_network
 from inference.vitgemc.config import PRESETS
-from inference.vitgemc.head_fitting import candidates
-from inference.vitgemc.model import Expert, ViTGEMC, as_grey, embed
-from inference.vitgemc.preprocess import prepare_pair
+from inference.vitgemc.model import Expert, ViTGEMC, embed
 from readerstudy.imaging.files import read_image
 from readerstudy.imaging.hanging import hang
 
@@ -48,40 +50,41 @@ def measure() -> dict[str, Any]:
     if max(errors.values()) > 1e-3:
         raise RuntimeError(f"The two ways disagree: {errors}")
     return speed_up(
-        our_seconds, their_seconds, "eager torch and grad-cam", device=model.device_name, **errors
+        our_seconds, their_seconds, "eager torch and grad-cam", device=best_device().type, **errors
     )
 
 
 def _models() -> tuple[ViTGEMC, Any]:
     rng = np.random.default_rng(0)
     backbone = create_network(_CONFIG.backbone, {}, pretrained=True)
-    features = rng.normal(size=(40, backbone.num_features)).astype(np.float32)
-    head, _ = candidates(features, np.arange(40) % 2 == 0, seed=0)
+    channels = backbone.num_features
+    features = rng.normal(size=(40, 2 * channels)).astype(np.float32)
+    head = linear_head(features, np.arange(40) % 2 == 0, channels, inverse_penalty=0.01)
     eager = copy.deepcopy(backbone).to(memory_format=torch.contiguous_format)
     eager.reset_classifier(1)
+    eager.head.norm.reset_parameters()  # Our heads take its scale and shift into their weights.
     eager.head.fc.load_state_dict(
-        {"weight": torch.tensor(head.weights[None]), "bias": torch.tensor(head.bias)}
+        {"weight": torch.tensor(head.weights[None, :channels]), "bias": torch.tensor(head.bias)}
     )
 
     embedder = create_network(_CONFIG.embedder, {}, pretrained=True)
     banks = rng.normal(size=(2, 5000, embedder.num_features)).astype(np.float32)
-    experts = [
-        Expert(name, _CONFIG, backbone, head, bank) for name, bank in zip("AB", banks, strict=True)
-    ]
-    return ViTGEMC(_CONFIG, embedder, experts), eager.to(next(backbone.parameters()).device)
+    classifier = Classifier(_CONFIG, backbone, head, Calibration())
+    experts = [Expert(name, classifier, bank) for name, bank in zip("AB", banks, strict=True)]
+    return ViTGEMC(embedder, _CONFIG.neighbours, experts), eager.to(best_device())
 
 
 def _our_way(model: ViTGEMC) -> Prediction:
     scans = {view: read_image(path.read_bytes()) for view, path in _LEFT_BREAST.items()}
     views = {view: scan.greyscale.render(hang(scan, "L").pixels) for view, scan in scans.items()}
-    return model.predict(Breast("L", views))
+    return model.predict([Breast("L", views)])[0]
 
 
 def _papers_way(model: ViTGEMC, eager: Any) -> tuple[float, NDArray]:
     views = {view: _windowed(path) for view, path in _LEFT_BREAST.items()}
-    grey = as_grey(prepare_pair(Breast("L", views), _CONFIG.view_rows).pixels[None])
-    embed(model.embedder, grey)
-    images = as_input(grey, eager).contiguous()
+    crops = crop_views(Breast("L", views), _CONFIG.view_rows).pixels
+    embed(model.embedder, crops)
+    images = as_input(as_grey(network_images(crops, joined=True)), eager).contiguous()
     with torch.no_grad():
         probability = float(eager(images).sigmoid())
     with GradCAMPlusPlus(eager, [eager.stages[-1]]) as explain:

@@ -1,142 +1,118 @@
-"""A trained ViTGEMC: prediction, and its folder of safetensors and JSON."""
+"""A trained ViTGEMC: the routing of each breast to one of its experts."""
 
+import filecmp
 import json
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
-import safetensors.torch
 import torch
-from numpy.typing import NDArray
-from torch import Tensor
 from torch.nn import functional
 
 from evaluation.errors import InputError
-from inference.gradcam import grad_cam_plus_plus
-from inference.interface import Breast, Prediction
-from inference.networks import as_input, best_device, create_network, use_onednn
+from inference.classifier.model import Classifier, load_classifier
+from inference.classifier.preprocess import Crops, crop_views, network_images
+from inference.interface import Breast, Floats, Prediction, Predictor
+from inference.networks import as_grey, as_input, create_network, load_weights, save_weights
+from inference.tissue import Pixels
 from inference.vitgemc.config import Config
-from inference.vitgemc.heads import Floats, Head
-from inference.vitgemc.preprocess import prepare_pair
 
-FORMAT_VERSION = 1
-
-
-def as_grey(pairs: NDArray[np.uint8]) -> Tensor:
-    return torch.tensor(pairs, device=best_device()) / 255
+_EMBEDDER, _EMBEDDINGS, _DATASET = "embedder.safetensors", "embeddings.safetensors", "dataset.json"
 
 
 @torch.no_grad()
-def embed(embedder: Any, grey: Tensor) -> Floats:
-    """Unit vectors, so that a dot product is the cosine."""
+def embed(embedder: Any, views: Pixels) -> Floats:
+    """A unit vector, so that a dot product is the cosine."""
+    pair = as_grey(network_images(views, joined=True))[:, None]
     size = embedder.patch_embed.img_size
-    small = functional.interpolate(grey[:, None], size, mode="bicubic", antialias=True)[:, 0]
-    return functional.normalize(embedder(as_input(small, embedder))).cpu().numpy()
+    small = functional.interpolate(pair, size, mode="bicubic", antialias=True)[:, 0]
+    return functional.normalize(embedder(as_input(small, embedder)))[0].cpu().numpy()
 
 
 @dataclass(frozen=True)
 class Expert:
     dataset: str
-    config: Config
-    backbone: Any
-    head: Head
+    classifier: Classifier
     embeddings: Floats
-    """Of its training breasts, for routing."""
-
-    def __post_init__(self) -> None:
-        use_onednn(self.backbone.eval().requires_grad_(False))
-
-    def assess(self, grey: Tensor) -> tuple[Floats, Floats]:
-        """Probabilities and heatmaps, from one pass through the backbone."""
-        activations = self.backbone.forward_features(as_input(grey, self.backbone))
-        features = self.backbone.forward_head(activations).cpu().numpy()
-        weights = torch.tensor(self.head.weights, device=grey.device)
-        maps = grad_cam_plus_plus(activations, lambda a: self.backbone.forward_head(a) @ weights)
-        return self.head.probability(features), maps.cpu().numpy()
+    """Of its training breasts."""
 
 
-@dataclass(frozen=True)
-class ViTGEMC:
-    config: Config
+@dataclass
+class ViTGEMC(Predictor):
     embedder: Any
+    neighbours: int
     experts: list[Expert]
 
-    @property
-    def view_rows(self) -> int:
-        return self.config.view_rows
+    def __post_init__(self) -> None:
+        self.view_rows = max(expert.classifier.view_rows for expert in self.experts)
 
     @property
-    def device_name(self) -> str:
-        return best_device().type
+    def networks(self) -> Sequence[Any]:
+        routing = [self.embedder] if len(self.experts) > 1 else []
+        return [*routing, *(expert.classifier.backbone for expert in self.experts)]
 
-    @property
-    def validation_aucs(self) -> dict[str, float]:
-        return {each.dataset: float(each.head.validation_auc[0]) for each in self.experts}
+    def predict(self, breasts: Sequence[Breast]) -> list[Prediction]:
+        crops = [crop_views(breast, self.view_rows) for breast in breasts]
+        routes = [self.route(each)[-1] for each in crops]
+        answers: dict[int, Prediction] = {}
+        for number in set(routes):
+            own = [at for at, route in enumerate(routes) if route == number]
+            asked = self._ask(number, [breasts[at] for at in own], [crops[at] for at in own])
+            answers |= zip(own, asked, strict=True)
+        return [answers[at] for at in range(len(breasts))]
 
-    def predict(self, breast: Breast) -> Prediction:
-        pair = prepare_pair(breast, self.view_rows)
-        grey = as_grey(pair.pixels[None])
-        expert = self.route(grey)
-        (probability,), (heatmap,) = expert.assess(grey)
-        positive = bool(probability >= expert.head.threshold[0])
-        return Prediction(float(probability), positive, pair.heatmaps(heatmap))
+    def predict_by_stage(self, breast: Breast, final: Prediction) -> list[Prediction]:
+        crops = crop_views(breast, self.view_rows)
+        routes = self.route(crops)
+        earlier = {n: self._ask(n, [breast], [crops])[0] for n in set(routes) - {routes[-1]}}
+        return [earlier.get(number, final) for number in routes]
 
-    def route(self, grey: Tensor) -> Expert:
-        """The nearest training breasts vote; a tie goes to the nearest of them."""
+    def route(self, crops: Crops) -> list[int]:
+        """The expert chosen among the first one, the first two, and so on up to all of them.
+
+        The nearest training breasts vote, and a tie goes to the nearest of them.
+        """
         if len(self.experts) == 1:
-            return self.experts[0]
-        (query,) = embed(self.embedder, grey)
+            return [0]
+        query = embed(self.embedder, crops.pixels)
         similarity = np.concatenate([expert.embeddings @ query for expert in self.experts])
         owners = np.repeat(range(len(self.experts)), [len(e.embeddings) for e in self.experts])
-        votes = Counter(owners[np.argsort(-similarity)[: self.config.neighbours]].tolist())
-        return self.experts[votes.most_common(1)[0][0]]
+        nearest = owners[np.argsort(-similarity, kind="stable")]
+        return [
+            Counter(nearest[nearest <= last][: self.neighbours].tolist()).most_common(1)[0][0]
+            for last in range(len(self.experts))
+        ]
 
-    def save(self, folder: Path) -> None:
-        _save_weights(self.embedder, folder / "embedder.safetensors")
-        for number, expert in enumerate(self.experts):
-            _save_weights(expert.backbone, folder / f"expert{number}-backbone.safetensors")
-            arrays = vars(expert.head) | {"embeddings": expert.embeddings}
-            safetensors.numpy.save_file(arrays, folder / f"expert{number}-head.safetensors")
-        description = {
-            "family": "vitgemc",
-            "format": FORMAT_VERSION,
-            "config": self.config.model_dump(),
-            "experts": [
-                {"dataset": e.dataset, "head": e.head.kind, "config": e.config.model_dump()}
-                for e in self.experts
-            ],
-        }
-        (folder / "model.json").write_text(json.dumps(description, indent=2))
+    def _ask(self, number: int, breasts: list[Breast], crops: list[Crops]) -> list[Prediction]:
+        expert = self.experts[number]
+        if expert.classifier.view_rows == self.view_rows:
+            answers = expert.classifier.assess(crops)
+        else:
+            answers = expert.classifier.predict(breasts)
+        return [replace(answer, expert=expert.dataset) for answer in answers]
 
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        description = json.loads((folder / "model.json").read_text())
-        if description["format"] > FORMAT_VERSION:
-            raise InputError("This model was saved by a newer version of readerstudy.")
-        experts = []
-        for number, entry in enumerate(description["experts"]):
-            own = Config(**entry["config"])
-            weights = folder / f"expert{number}-backbone.safetensors"
-            backbone = _load_network(own.backbone, own.backbone_options, weights)
-            arrays = safetensors.numpy.load_file(folder / f"expert{number}-head.safetensors")
-            embeddings = arrays.pop("embeddings")
-            experts.append(Expert(entry["dataset"], own, backbone, Head(**arrays), embeddings))
-        config = Config(**description["config"])
-        weights = folder / "embedder.safetensors"
-        return cls(
-            config, _load_network(config.embedder, config.embedder_options, weights), experts
+
+def save_routing(folder: Path, dataset: str, embedder: Any, embeddings: Floats) -> None:
+    save_weights(embedder, folder / _EMBEDDER)
+    safetensors.numpy.save_file({"embeddings": embeddings}, folder / _EMBEDDINGS)
+    (folder / _DATASET).write_text(json.dumps(dataset), encoding="utf-8")
+
+
+def load(parts: Sequence[Path]) -> ViTGEMC:
+    first, config = parts[0] / _EMBEDDER, Config.load(parts[0])
+    if not all(filecmp.cmp(first, part / _EMBEDDER, shallow=False) for part in parts[1:]):
+        raise InputError(f"Its experts were trained with different weights of {config.embedder}.")
+    embedder = create_network(config.embedder, config.embedder_options, pretrained=False)
+    experts = [
+        Expert(
+            json.loads((part / _DATASET).read_bytes()),
+            load_classifier(part, Config.load(part)),
+            safetensors.numpy.load_file(part / _EMBEDDINGS)["embeddings"],
         )
-
-
-def _save_weights(network: torch.nn.Module, path: Path) -> None:
-    state = {name: tensor.contiguous() for name, tensor in network.state_dict().items()}
-    safetensors.torch.save_file(state, path)
-
-
-def _load_network(name: str, options: dict[str, Any], path: Path) -> Any:
-    network = create_network(name, options, pretrained=False)
-    network.load_state_dict(safetensors.torch.load_file(path))
-    return network
+        for part in parts
+    ]
+    return ViTGEMC(load_weights(embedder, first), config.neighbours, experts)

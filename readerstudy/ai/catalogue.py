@@ -1,38 +1,68 @@
 """Finding models and queueing their work. Nothing here imports torch."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
 
 from evaluation.errors import InputError
-from evaluation.seeding import shuffled
-from inference.vitgemc.config import PRESETS, check_trainable
 from readerstudy.accounts.models import User
+from readerstudy.ai import splits
+from readerstudy.ai.inputs import Input, inputs_of, patient_of
 from readerstudy.ai.models import AiModel, Prediction
+from readerstudy.ai.planning import choose_recipe, plan_folds, plan_model
 from readerstudy.audit.models import record
 from readerstudy.jobs.models import Job, Queue
 from readerstudy.jobs.queueing import enqueue
 from readerstudy.library.datasets import visible_datasets
 from readerstudy.library.identity import People
 from readerstudy.library.models import Breast, Dataset, Image
-from readerstudy.library.pixels import STANDARD_VIEWS
 
-PRESET_CHOICES = {name: f"{name}: {config.description}" for name, config in PRESETS.items()}
+PREDICTING = "readerstudy.ai.predicting.predict_images"
+MAX_TEST_PERCENT = 90
+NOT_PROCESSED = "The model did not process this breast."
 
 
 def visible_models(user: User) -> QuerySet[AiModel]:
     hidden = Dataset.objects.exclude(pk__in=visible_datasets(user))
-    return AiModel.objects.exclude(datasets__in=hidden)
+    return AiModel.objects.filter(fold_of=None).exclude(datasets__in=hidden)
+
+
+def find_model(name: str) -> AiModel:
+    if model := AiModel.objects.filter(fold_of=None, name=name).first():
+        return model
+    raise InputError(f"No model is named “{name}”.")
+
+
+def find_datasets(names: Sequence[str]) -> list[Dataset]:
+    known = Dataset.objects.in_bulk(names, field_name="name")
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(f"No dataset is named “{unknown[0]}”.")
+    return [known[name] for name in names]
 
 
 def input_key(images: Iterable[Image]) -> str:
     return ",".join(str(pk) for pk in sorted(image.pk for image in images))
 
 
+def seen_by_member(model: AiModel, people: People) -> dict[AiModel, set[int]]:
+    """Whom each fold, or the model itself, was trained on: by patient and by pixels."""
+    seen = {}
+    for member in model.members():
+        images = Image.objects.filter(pixel_hash__in=member.seen_images.values("pixel_hash"))
+        seen[member] = people.persons(
+            {
+                *member.training_patients.values_list("pk", flat=True),
+                *images.values_list("breast__exam__patient", flat=True),
+            }
+        )
+    return seen
+
+
 def seen_persons(model: AiModel, people: People) -> set[int]:
-    return people.persons(model.training_patients.values_list("pk", flat=True))
+    """Those for whom the model has no clean prediction, since every fold was trained on them."""
+    return set.intersection(*seen_by_member(model, people).values())
 
 
 def count_seen(model: AiModel, patient_ids: Iterable[int]) -> int:
@@ -41,11 +71,13 @@ def count_seen(model: AiModel, patient_ids: Iterable[int]) -> int:
     return len(people.persons(patient_ids) & seen_persons(model, people))
 
 
-def labelled_breasts(datasets: Iterable[Dataset]) -> QuerySet[Breast]:
-    readable = Image.objects.filter(view__in=STANDARD_VIEWS).values("breast")
-    return Breast.objects.filter(
-        exam__dataset__in=datasets, malignant__isnull=False, pk__in=readable
-    )
+def unseen_inputs(model: AiModel, datasets: Sequence[Dataset]) -> tuple[list[Input], int]:
+    """The breasts that the model may predict on, and how many it may not."""
+    people = People()
+    seen = seen_persons(model, people)
+    every = inputs_of(Breast.objects.filter(exam__dataset__in=datasets))
+    unseen = [images for images in every if people.person(patient_of(images)) not in seen]
+    return unseen, len(every) - len(unseen)
 
 
 @transaction.atomic
@@ -55,66 +87,33 @@ def start_training(
     preset: str,
     *,
     keep_out: Collection[int] = (),
-    test_percent: int,
+    test_percent: int = 0,
+    folds: int = 0,
+    base: AiModel | None = None,
+    changes: Mapping[str, Any] | None = None,
     seed: int,
     actor: User | None,
 ) -> AiModel:
     """Fix who is trained on now, so that a case list drawn meanwhile can avoid them.
 
-    `keep_out` holds patients' keys. They are neither trained nor tested on.
+    `keep_out` holds patients' keys. They are neither trained nor tested on. With `folds`, everybody
+    else is tested once, in place of `test_percent` of them. With `base`, the new version keeps that
+    model's experts and adds one for each dataset.
     """
-    training, test = _split(datasets, keep_out, test_percent, seed)
-    for failed in AiModel.objects.filter(name=name, job__state=Job.State.FAILED):
-        failed.name = f"{name[:80]} (attempt {failed.pk})"
-        failed.save()
-    settings = {"config": PRESETS[preset].model_dump(), "seed": seed}
-    model, created = AiModel.objects.get_or_create(name=name, defaults=settings)
-    if not created:
-        raise InputError("A model already has that name.")
-    model.datasets.set(datasets)
-    model.training_patients.set(training)
-    model.test_patients.set(test)
-    model.job = enqueue("readerstudy.ai.training.train_model", Queue.GPU, model_id=model.pk)
-    model.save()
-    record(actor, "started training", model, preset=preset, test_percent=test_percent, seed=seed)
+    if not 0 <= test_percent <= MAX_TEST_PERCENT or not 0 <= seed < 2**31:
+        raise InputError(f"Hold out 0 to {MAX_TEST_PERCENT}%, with a seed from 0 to 2³¹ − 1.")
+    recipe, people = choose_recipe(list(datasets), preset, changes or {}, base, seed), People()
+    groups = splits.strata(recipe.datasets, people, people.persons(keep_out), seed)
+    if folds:
+        model = plan_folds(name, recipe, splits.cross_validate(groups, folds))
+    else:
+        trained = seen_persons(base, people) if base else set()
+        tested = people.persons(base.test_patients.values_list("pk", flat=True) if base else ())
+        split = splits.hold_out(groups, test_percent, trained=trained, tested=tested)
+        model = plan_model(name, recipe, split)
+    details = {"preset": preset, "test_percent": test_percent, "folds": folds, "seed": seed}
+    record(actor, "started training", model, **details)
     return model
-
-
-def _split(
-    datasets: Sequence[Dataset], keep_out: Collection[int], test_percent: int, seed: int
-) -> tuple[list[int], list[int]]:
-    """Hold out the same share of people with and without a cancer, in each dataset."""
-    people = People()
-    kept_out = people.persons(keep_out)
-    rows = defaultdict(list)
-    fields = ("exam__patient", "exam__dataset", "malignant", "images__pixel_hash")
-    for row in labelled_breasts(datasets).values_list(*fields, named=True):
-        if (person := people.person(row.exam__patient)) not in kept_out:
-            rows[person].append(row)
-
-    strata = defaultdict(list)
-    for own in rows.values():
-        strata[min(row.exam__dataset for row in own), any(row.malignant for row in own)].append(own)
-    training: set[int] = set()
-    test: set[int] = set()
-    for stratum in strata.values():
-        order = shuffled(
-            stratum, seed, "test", key=lambda own: min(r.images__pixel_hash for r in own)
-        )
-        for at, own in enumerate(order):
-            part = test if at < round(len(order) * test_percent / 100) else training
-            part.update(row.exam__patient for row in own)
-    names = {dataset.pk: dataset.name for dataset in datasets}
-    check_trainable(
-        names.values(),
-        {
-            (names[row.exam__dataset], person, row.malignant)
-            for person, own in rows.items()
-            for row in own
-            if row.exam__patient in training
-        },
-    )
-    return sorted(training), sorted(test)
 
 
 def stored_predictions(
@@ -126,8 +125,31 @@ def stored_predictions(
     return [by_key.get(input_key(images)) for images in inputs]
 
 
-def request_predictions(model: AiModel, inputs: Iterable[Iterable[Image]]) -> Job:
-    """Queue a prediction for each set of one breast's images."""
-    image_ids = [[image.pk for image in images] for images in inputs]
-    handler = "readerstudy.ai.predicting.predict_images"
-    return enqueue(handler, Queue.GPU, model_id=model.pk, image_ids=image_ids)
+def request_predictions(model: AiModel, inputs: Iterable[Iterable[Image]]) -> Job | None:
+    """Queue a prediction for each set of one breast's images, to follow the model's training.
+
+    Imported output cannot grow, so there is no job: what it lacks is recorded as not processed.
+    """
+    breasts = [list(images) for images in inputs]
+    if model.is_imported:
+        failures = [
+            Prediction(
+                model=model,
+                breast_id=images[0].breast_id,
+                input_key=input_key(images),
+                failure=NOT_PROCESSED,
+                precision="",
+            )
+            for images in breasts
+        ]
+        Prediction.objects.bulk_create(failures, ignore_conflicts=True)
+        return None
+    training = [model.job] if model.job and not model.is_ready else []
+    image_ids = [[image.pk for image in images] for images in breasts]
+    return enqueue(PREDICTING, Queue.GPU, after=training, model_id=model.pk, image_ids=image_ids)
+
+
+def prediction_jobs(model: AiModel) -> QuerySet[Job]:
+    """Newest first."""
+    jobs = Job.objects.filter(handler=PREDICTING, arguments__model_id=model.pk)
+    return jobs.defer("arguments").order_by("-pk")

@@ -1,10 +1,24 @@
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+import tempfile
 
+from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.text import slugify
+from django.views.decorators.http import require_POST
+
+from evaluation.figures import as_svg
+from evaluation.model_figures import loss_figure
+from readerstudy.ai import folders, planning, reports
 from readerstudy.ai.catalogue import start_training, visible_models
+from readerstudy.ai.models import AiModel
+from readerstudy.audit.models import record
 from readerstudy.studies.models import Case
 from readerstudy.web.access import coordinator, refusals_shown, submitted
+from readerstudy.web.forms.predicting import AddModelForm
 from readerstudy.web.forms.training import TrainingForm
+
+
+def visible_model(request: HttpRequest, model_id: int) -> AiModel:
+    return get_object_or_404(visible_models(coordinator(request)), pk=model_id)
 
 
 def model_list(request: HttpRequest) -> HttpResponse:
@@ -13,17 +27,71 @@ def model_list(request: HttpRequest) -> HttpResponse:
 
 
 def model(request: HttpRequest, model_id: int) -> HttpResponse:
-    model = get_object_or_404(visible_models(coordinator(request)), pk=model_id)
-    return render(request, "models/model.html", {"model": model})
+    model = visible_model(request, model_id)
+    curves = reports.loss_curves(model)
+    context = {
+        "model": model,
+        "folds": model.folds.order_by("pk"),
+        "parts": reports.named_parts(model),
+        "notes": reports.notes(model),
+        "over_folds": reports.over_folds(model),
+        "stages": reports.stage_rows(model),
+        "epochs_plotted": sum(len(curve["training"]) for curve in curves.values()),
+        "can_be_extended": planning.can_be_extended(model),
+    }
+    return render(request, "models/model.html", context)
 
 
-def train(request: HttpRequest) -> HttpResponse:
-    user = coordinator(request)
-    form = TrainingForm(submitted(request), user)
+def losses(request: HttpRequest, model_id: int) -> HttpResponse:
+    if not (curves := reports.loss_curves(visible_model(request, model_id))):
+        return HttpResponse(status=204)
+    # The page puts the number of epochs in the address, and redraws itself every second.
+    headers = {"Cache-Control": "private, max-age=3600"}
+    return HttpResponse(as_svg(loss_figure(curves)), "image/svg+xml", headers=headers)
+
+
+def train(request: HttpRequest, model_id: int | None = None) -> HttpResponse:
+    """With `model_id`, a new version of that model."""
+    user, base = coordinator(request), visible_model(request, model_id) if model_id else None
+    form = TrainingForm(submitted(request), user, base)
     if form.is_valid():
         chosen = form.cleaned_data
         kept_out = Case.objects.filter(study__in=chosen.pop("keep_out", []))
         with refusals_shown(request):
             patients = list(kept_out.values_list("patient", flat=True))
-            return redirect("model", start_training(**chosen, keep_out=patients, actor=user).pk)
-    return render(request, "models/train.html", {"form": form})
+            started = start_training(**chosen, keep_out=patients, base=base, actor=user)
+            return redirect("model", started.pk)
+    return render(request, "models/train.html", {"form": form, "base": base})
+
+
+@require_POST
+def steer(request: HttpRequest, model_id: int) -> HttpResponse:
+    change = planning.resume_training if "resume" in request.POST else planning.cancel_training
+    with refusals_shown(request):
+        change(visible_model(request, model_id), coordinator(request))
+    return redirect("model", model_id)
+
+
+def download(request: HttpRequest, model_id: int) -> HttpResponseBase:
+    model = visible_model(request, model_id)
+    with refusals_shown(request):
+        archive = tempfile.TemporaryFile()  # noqa: SIM115  The response closes it.
+        folders.export_archive(model, archive)
+        archive.seek(0)
+        record(request.user, "downloaded a model", model)
+        name = f"{slugify(model.name) or 'model'}.zip"
+        return FileResponse(archive, as_attachment=True, filename=name)
+    return redirect("model", model_id)
+
+
+def add(request: HttpRequest) -> HttpResponse:
+    user, form = coordinator(request), AddModelForm(submitted(request), request.FILES or None)
+    if form.is_valid():
+        chosen = form.cleaned_data
+        with refusals_shown(request):
+            if chosen["archive"]:
+                added = folders.import_archive(chosen["archive"], chosen["name"], user)
+            else:
+                added = folders.add_ready_made(chosen["family"], chosen["name"], user)
+            return redirect("model", added.pk)
+    return render(request, "models/add.html", {"form": form})

@@ -1,4 +1,4 @@
-"""An expert's classifier over backbone features, kept as plain arrays.
+"""The classifier over backbone features, kept as plain arrays.
 
 scikit-learn only fits it: a pickled estimator would not survive an upgrade.
 """
@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
-Floats = NDArray[np.float32]
+from inference.interface import Floats
 
 
 @dataclass(frozen=True)
@@ -22,11 +21,6 @@ class Head:
     stump_thresholds: NDArray[np.float64]
     stump_votes: Floats
     """A stump's vote at or below its threshold, and above it."""
-    calibration: Floats
-    """Slope and intercept from a score to the log odds of malignancy."""
-    threshold: Floats
-    """Fitted as the prevalence, where calibrated output maximises sensitivity plus specificity."""
-    validation_auc: Floats
 
     @property
     def kind(self) -> str:
@@ -37,7 +31,3 @@ class Head:
             return features @ self.weights + self.bias
         above = features[:, self.stump_features] > self.stump_thresholds
         return np.where(above, self.stump_votes[:, 1], self.stump_votes[:, 0]).sum(axis=1)
-
-    def probability(self, features: Floats) -> Floats:
-        slope, intercept = self.calibration
-        return expit(slope * self.score(features) + intercept)

@@ -1,0 +1,82 @@
+"""One uploaded breast, from its files to a queued prediction."""
+
+import csv
+import io
+import uuid
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import Any
+
+from django.db import transaction
+
+from evaluation import birads
+from evaluation.errors import InputError
+from readerstudy.accounts.models import User
+from readerstudy.ai.catalogue import count_seen, request_predictions
+from readerstudy.ai.models import AiModel
+from readerstudy.imaging.files import read_image
+from readerstudy.jobs.models import Job
+from readerstudy.library.datasets import MAX_NAME_LENGTH, find_or_create_dataset
+from readerstudy.library.importing import import_images
+from readerstudy.library.labels import read_label_sheet
+from readerstudy.library.models import Breast, Dataset
+from readerstudy.library.pixels import standard_views
+from readerstudy.library.sources import SourceFile
+
+
+class _Quietly:
+    def progress(self, done: float, doing: str) -> None:
+        pass
+
+    def writing(self) -> AbstractContextManager[Any]:
+        return transaction.atomic()
+
+
+def try_breast(
+    model: AiModel, files: Mapping[str, bytes], side: str, actor: User
+) -> tuple[Breast, Job | None]:
+    """`files` are by view. They are kept, without identifiers, in a dataset of the actor's own."""
+    if model.is_imported or not model.is_ready:
+        raise InputError(f"“{model}” cannot be run on new images.")
+    scans = {}
+    for view, data in files.items():
+        try:
+            scans[view] = read_image(data)
+        except InputError as reason:
+            raise InputError(f"The {view} file: {reason}") from None
+        if scans[view].header.view not in ("", view):
+            raise InputError(f"The {view} file says that it is {scans[view].header.view}.")
+    hashes = {scan.pixel_hash for scan in scans.values()}
+    sides = {side, *(scan.header.side for scan in scans.values())} - {""}
+    if len(hashes) < len(scans):
+        raise InputError("The two files hold the same image.")
+    if len(sides) != 1:
+        raise InputError("The sides disagree." if sides else "Say which side they are of.")
+
+    dataset = find_or_create_dataset(f"Tried by {actor.username}"[:MAX_NAME_LENGTH], "", actor)
+    own = dataset.images.filter(pixel_hash__in=hashes)
+    patients = {scan.header.identifiers.patient for scan in scans.values()}
+    if not own.exists():
+        _import(dataset, files, max(patients) or uuid.uuid4().hex, sides.pop(), actor)
+    images = list(standard_views(own.select_related("breast__exam")).values())
+    if len(images) < len(files) or len({image.breast for image in images}) > 1:
+        raise InputError(
+            f"They cannot be used as a pair: one was tried before with another partner, or the "
+            f"library holds it back. See the dataset “{dataset}”."
+        )
+    if count_seen(model, [images[0].breast.exam.patient_id]):
+        raise InputError(f"“{model}” was trained on this patient, so its answer would flatter it.")
+    return images[0].breast, request_predictions(model, [images])
+
+
+def _import(
+    dataset: Dataset, files: Mapping[str, bytes], patient: str, side: str, actor: User
+) -> None:
+    text, exam = io.StringIO(), uuid.uuid4().hex
+    rows = [[view, patient, exam, side, view] for view in files]
+    csv.writer(text).writerows([["file", "patient", "exam", "side", "view"], *rows])
+    sheet = read_label_sheet(text.getvalue().encode(), birads.DEFAULT_CUT)
+    sources = [SourceFile(view, partial(bytes, data)) for view, data in files.items()]
+    for each in import_images(dataset, sources, sheet, _Quietly(), actor).rejected:
+        raise InputError("The {file} file: {reason}".format(**each))
