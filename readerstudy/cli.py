@@ -3,10 +3,13 @@
 import os
 import sys
 import tempfile
+from importlib import import_module
 from pathlib import Path
 
 from django.conf import settings
 from django.core.management import execute_from_command_line
+
+_NEED_NO_SITE = ("analyze", "convert", "power")
 
 
 def home_folder() -> Path:
@@ -14,6 +17,11 @@ def home_folder() -> Path:
 
 
 def main() -> None:
+    if (name := "".join(sys.argv[1:2])) in _NEED_NO_SITE:
+        # Setting up the site would take longer than most analyses, and create a home folder.
+        module = import_module(f"readerstudy.operations.management.commands.{name}")
+        module.Command().run_from_argv(["readerstudy", *sys.argv[1:]])
+        return
     os.environ["DJANGO_SETTINGS_MODULE"] = "readerstudy.settings"
     # Spinning threads make torch several times slower when it shares cores with anything else.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")

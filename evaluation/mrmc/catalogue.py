@@ -74,7 +74,12 @@ def measure_ranks(reads: Reads, fom: str, specificity: float) -> Measured:
     tally = Tally.of(reads.values, reads.truth)
     if fom in AT_A_SPECIFICITY:
         return Measured(reads, AT_A_SPECIFICITY[fom](tally, specificity), [])
-    return Measured(reads, (merit.tallied_auc if fom == "auc" else binormal_auc)(tally), [])
+    if fom == "auc":
+        return Measured(reads, merit.tallied_auc(tally), [])
+    fitted = binormal_auc(tally)
+    degenerate = np.isin(fitted.values, (0, 1)).sum()
+    note = f"Fits with no operating point inside ROC space, whose area is 1 or 0: {degenerate}."
+    return Measured(reads, fitted, [note] if degenerate else [])
 
 
 def measure_calls(reads: Reads, fom: str, threshold: float | None) -> Measured:

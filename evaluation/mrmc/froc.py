@@ -24,6 +24,8 @@ from evaluation.mrmc.reads import (
 )
 from evaluation.mrmc.tally import Tally
 
+MAX_TARGETS = 5_000_000
+
 _WEIGHT_TOLERANCE = 0.011
 """Lets three lesions weigh 0.33 each."""
 
@@ -53,6 +55,7 @@ class Targets:
         targets = pd.concat([healthy, listed])
         targets = targets.assign(at=cases.get_indexer(pd.Index(targets["case"]))).sort_values("at")
         case = targets["at"].to_numpy()
+        require_few_targets(len(kept.arms) * len(kept.readers) * len(case))
 
         marks = checked_marks(marks, lesions)
         arm = pd.Index(kept.arms).get_indexer(pd.Index(marks["arm"]))
@@ -91,6 +94,11 @@ class Targets:
         without_one = ratio(total - won, (healthy * diseased - pairs) * has_others)
         shifts = np.where(present, without_one - value, 0)
         return Merit(value[..., 0], shifts, np.minimum(*sizes)[..., 0])
+
+
+def require_few_targets(count: int) -> None:
+    if count > MAX_TARGETS:
+        raise InputError(f"Arms × readers × (lesions + healthy cases) is over {MAX_TARGETS:,}.")
 
 
 def checked_lesions(lesions: pd.DataFrame) -> pd.DataFrame:

@@ -11,6 +11,8 @@ from evaluation.estimates import Estimate, describe
 from evaluation.mrmc.merit import ratio
 from evaluation.mrmc.reads import Flags, Floats, Reads
 
+MAX_READERS = 1000
+
 
 @dataclass(frozen=True)
 class Agreement:
@@ -50,6 +52,8 @@ def agreement(
 def _of_arm(ratings: Floats, threshold: float | None, alpha: float) -> Agreement:
     if ratings.shape[1] < 2:
         return Agreement(None, None, None, ["Agreement needs two cases that two readers share."])
+    if len(ratings) > MAX_READERS:
+        return Agreement(None, None, None, [f"Agreement is limited to {MAX_READERS:,} readers."])
     present, notes = ~np.isnan(ratings), []
     fleiss = light = None
     if threshold is None:

@@ -16,7 +16,7 @@ Flags = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 
 MAX_CELLS = 50_000_000
-MAX_ARMS = 30
+MAX_ARMS, MAX_READERS = 30, 5000
 IDENTIFIERS = ("reader", "arm", "case")
 
 
@@ -43,14 +43,17 @@ class Reads:
         reader, readers = _coded(frame, "reader")
         case, cases = _coded(frame, "case")
         shape = (len(arms), len(readers), len(cases))
-        if len(arms) > MAX_ARMS:
-            raise InputError(f"There are {len(arms):,} arms, above the limit of {MAX_ARMS}.")
+        if len(arms) > MAX_ARMS or len(readers) > MAX_READERS:
+            raise InputError(
+                f"There are {len(arms):,} arms and {len(readers):,} readers; the limits are "
+                f"{MAX_ARMS} and {MAX_READERS:,}."
+            )
         if np.prod(shape) > MAX_CELLS:
             raise InputError(f"Arms × readers × cases is above the limit of {MAX_CELLS:,}.")
         cell = (arm * shape[1] + reader) * shape[2] + case
         _refuse_duplicates(frame, cell)
 
-        given = _ratings(frame, ranked) if value_column == "rating" else _seconds(frame)
+        given = ratings_in(frame, ranked) if value_column == "rating" else _seconds(frame)
         values = np.full(shape, np.nan)
         values.ravel()[cell] = given
         interrupted = np.zeros(shape, dtype=bool)
@@ -158,7 +161,7 @@ def refuse(frame: pd.DataFrame, wrong: Flags, problem: str) -> None:
         raise InputError(f"Row {frame.index[wrong][0]}: {problem}.") from None
 
 
-def _ratings(frame: pd.DataFrame, ranked: bool) -> Floats:
+def ratings_in(frame: pd.DataFrame, ranked: bool) -> Floats:
     ratings = numeric(frame, "rating", birads_score)
     if "birads_0" in frame:
         ratings = np.where(numeric(frame, "birads_0", truth.parse) == 1, np.inf, ratings)

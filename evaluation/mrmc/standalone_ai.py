@@ -10,7 +10,16 @@ from evaluation import truth
 from evaluation.errors import InputError, NotEstimableError
 from evaluation.mrmc.analysis import analyze
 from evaluation.mrmc.catalogue import figure_of_merit
-from evaluation.mrmc.reads import IDENTIFIERS, Reads, names, numeric, refuse, with_columns
+from evaluation.mrmc.reads import (
+    IDENTIFIERS,
+    Flags,
+    Reads,
+    names,
+    numeric,
+    ratings_in,
+    refuse,
+    with_columns,
+)
 from evaluation.mrmc.results import Analysis
 
 STANDALONE = "standalone AI"
@@ -80,17 +89,18 @@ def _compare(reads: pd.DataFrame, ai: pd.DataFrame, fom: str, options: dict[str,
     columns = [*IDENTIFIERS, "truth"]
     copies = reads[columns].assign(arm=STANDALONE).join(ai, on="case")
     reads = reads.filter([*columns, "rating", "birads_0"])
-    read, rated = (
-        each.filter(["rating", "birads_0"]).replace({"birads_0": {0: np.nan}}).notna().any(axis=1)
-        for each in (reads, copies)
-    )
-    both = (read & rated).to_numpy()
+    read, rated = _answered(reads), _answered(copies)
+    both = read & rated
     if not both.any():
         raise NotEstimableError("The AI and the readers have no case in common.")
     analysis = analyze(pd.concat([copies[both], reads[both]]), fom, **options)
     left_out = {"Blank values": (~read).sum(), "Reads with no AI result": (read & ~rated).sum()}
     notes = [f"{what}, left out: {count}." for what, count in left_out.items() if count]
     return replace(analysis, notes=notes + analysis.notes)
+
+
+def _answered(reads: pd.DataFrame) -> Flags:
+    return ~np.isnan(ratings_in(reads, ranked=False))
 
 
 def _paired_marks(marks: pd.DataFrame, reads: pd.DataFrame, ai: pd.DataFrame) -> pd.DataFrame:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 def add_file_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--truth", type=Path, metavar="FILE", help="a table of the cases’ truth, or their lesions")
+    add("--rating", metavar="COLUMN", help="the heading of the ratings, if there is a choice")
     add("--zero-as", metavar="CATEGORY", help="the category that BI-RADS 0 ranks with")
 
 
@@ -39,6 +40,7 @@ def load(file: Path, foms: Iterable[str], options: dict[str, Any]) -> mrmc.Ratin
         {mrmc.FIGURES_OF_MERIT[fom].column for fom in foms},
         truth_data=options["truth"] and _content(options["truth"]),
         zero_as=options["zero_as"],
+        rating=options["rating"],
         by=options.get("by"),
     )
 

@@ -150,6 +150,13 @@ def test_readers_nested_in_arm_on_fixed_cases_are_a_two_sample_t_test():
     assert analysis.differences[0].test.p == pytest.approx(ttest_ind(*groups).pvalue)
 
 
+def test_fixed_readers_nested_in_arm_get_the_jackknife_of_the_difference():
+    frame = study(readers=6).query("(reader < 3) == (arm == 'a')")
+    left_out = [mrmc.analyze(frame[frame["case"] != case]).differences[0] for case in range(12)]
+    expected = np.sqrt(11 * np.var([each.test.estimate for each in left_out]))
+    assert mrmc.analyze(frame, inference="frrc").differences[0].test.se == pytest.approx(expected)
+
+
 @pytest.mark.parametrize(
     ("kept", "design"),
     [

@@ -41,7 +41,7 @@ def wide(columns, heading=None):
         wide(["reader"]),
         wide(["reader"]).assign(Age=60, Notes="see prior"),
         wide(["arm"]),
-        wide(["reader", "arm"], "_".join),
+        wide(["reader", "arm"], "_".join).assign(Quality=3),
         wide(["reader", "arm"], lambda each: f"{each[1]} - Reader {each[0][1]}"),
         wide(["reader", "arm"], lambda each: f"Name{each[0]} ({each[1]})"),
     ],
@@ -56,7 +56,8 @@ def test_wide_tables_give_the_long_tables_result(table):
     [
         (wide(["reader"]).assign(Quality=3), "“Quality” is not headed like the other readers"),
         (wide(["reader"], "Name{}".format).assign(Accession=90210), "not on the scale"),
-        (wide(["reader", "arm"], "_".join).assign(Quality=3), "seem to name arms"),
+        (wide(["reader", "arm"], "_".join).assign(**{"Dr B aided": 3}), "seem to name arms"),
+        (READS.drop(columns="arm"), "no column for arm"),
         (wide(["reader", "arm"], lambda each: f"x{each[0]} y{each[1]}"), "which part"),
         (READS.rename(columns={"rating": "opinion"}), "no column for rating"),
         (READS.drop(columns="truth"), "no column for truth"),
@@ -103,6 +104,14 @@ def test_birads_0_is_a_recall_and_ranks_only_where_told():
     assert_same(result(data, zero_as="3"), mrmc.analyze(READS))
     with pytest.raises(InputError, match="no rank"):
         result(data)
+
+
+def test_of_two_ratings_the_one_used_is_named_and_can_be_chosen():
+    data = as_csv(READS.rename(columns={"rating": "BI-RADS"}).assign(POM=range(len(READS))))
+    assert "“POM” is used" in result(data).notes[0]
+    assert_same(result(data, rating="birads"), mrmc.analyze(READS))
+    with pytest.raises(InputError, match="but the ratings are not"):
+        result(data, "sensitivity", "4B")
 
 
 def test_a_zero_that_might_be_birads_is_pointed_out():

@@ -4,6 +4,7 @@ import json
 import pytest
 from django.core.management import CommandError, call_command
 
+from benchmarks.harness.processes import run
 from evaluation import mrmc
 from tests.evaluation.mrmc_data import as_csv, study
 
@@ -46,6 +47,13 @@ def test_convert_writes_a_file_that_analyses_alike_and_overwrites_nothing(file, 
     assert one == pytest.approx(other)
     with pytest.raises(CommandError, match="exists"):
         printed(*arguments)
+
+
+def test_analyze_runs_without_a_home_folder_and_fails_in_one_line(file, tmp_path):
+    assert "a minus b" in run(tmp_path / "home", "analyze", file).stdout
+    failed = run(tmp_path / "home", "analyze", file, "--fom=ppv")
+    assert (failed.returncode, failed.stdout, failed.stderr.count("\n")) == (1, "", 1)
+    assert not (tmp_path / "home").exists()
 
 
 def test_power_from_each_source(file, data):

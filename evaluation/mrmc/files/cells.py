@@ -27,7 +27,7 @@ COLUMNS = {
         "patient id",
     ),
     "truth": ("truth", "ground truth", "reference standard", "cancer", "malignant", "pathology"),
-    "rating": ("rating", "score", "POM", "LOS", "probability", "confidence", "BI-RADS"),
+    "rating": ("rating", "score", "POM", "LOS", "BI-RADS"),
     "seconds": ("seconds", "reading time", "reading time (s)", "time", "time (s)"),
     "interrupted": ("interrupted",),
     "lesion": ("lesion", "lesion id"),
@@ -95,12 +95,20 @@ class Cells:
         return table.parse(column, lambda text: self.name(column, text), blanks={""})
 
 
+def no_column(column: str) -> str:
+    headings = ", ".join(f"“{heading}”" for heading in COLUMNS[column])
+    return f"The table has no column for {column}. Head one with: {headings}"
+
+
 def parse_threshold(text: str, reads: pd.DataFrame) -> float:
     """A number, or a BI-RADS category as its score."""
     with suppress(ValueError):
         return float(text)
     score = _score("threshold", text)
-    if 4 < score < 5 and "rating" in reads and (reads["rating"] == 4).any():
+    ratings = reads["rating"].dropna() if "rating" in reads else pd.Series()
+    if ratings.max() > max(birads.SCORES.values()):
+        raise InputError(f"The threshold {text} is a BI-RADS category, but the ratings are not.")
+    if 4 < score < 5 and (ratings == 4).any():
         raise InputError(f"Some ratings are a plain 4, which {text} cannot split. Use 4 or 5.")
     return score
 

@@ -9,7 +9,7 @@ import pandas as pd
 from evaluation import truth
 from evaluation.errors import InputError
 from evaluation.mrmc.files import marked, wide
-from evaluation.mrmc.files.cells import COLUMNS, Cells, Ratings
+from evaluation.mrmc.files.cells import COLUMNS, Cells, Ratings, no_column
 from evaluation.mrmc.reads import IDENTIFIERS, birads_score
 from evaluation.tables import SEPARATORS, Columns, Table, plain, read_headings, read_table
 
@@ -33,15 +33,18 @@ def load_ratings(
     truth_data: bytes | None = None,
     zero_as: str | None = None,
     by: str | None = None,
+    rating: str | None = None,
 ) -> Ratings:
     """Read a long or wide table, an iMRMC file or an RJafroc workbook.
 
     `values` are the columns wanted: `rating`, `seconds` or both. `truth_data` is a second table of
     each case's truth, or of its lesions if `data` holds marks. `zero_as` is the category that
-    BI-RADS 0 ranks with. `by` heads a column of subgroups.
+    BI-RADS 0 ranks with. `by` heads a column of subgroups, and `rating` the column of ratings.
     """
     cells = Cells(zero_as)
-    columns = COLUMNS | ({SUBGROUP: (by,)} if by else {})
+    columns = (
+        COLUMNS | ({SUBGROUP: (by,)} if by else {}) | ({"rating": (rating,)} if rating else {})
+    )
     if marked.is_rjafroc(data):
         found = marked.read_rjafroc(data, cells)
     elif start := _IMRMC_START.search(data, 0, _DESCRIPTION_BYTES):
@@ -65,19 +68,21 @@ def _tabular(
         marks = read_table(data, columns, ["reader", "case", "rating"])
         return marked.read_marks(marks, truths, cells)
 
-    if "case" in has and not has & {"rating", "seconds"} and not has >= {"reader", "arm"}:
+    one_read_a_row = has & {"rating", "seconds"} or has >= {"reader", "arm"}
+    if "case" in has and not one_read_a_row and columns["rating"] == COLUMNS["rating"]:
         table, reads = wide.read_wide(data, columns, headings, cells)
     else:
         table = read_table(data, columns, ["reader", "case", *values])
         reads = _long(table, values, cells)
+        if "arm" not in table and reads.duplicated(["reader", "case"]).mean() > 0.25:
+            raise InputError(f"Readers read cases twice. {no_column('arm')}.")
+        if "rating" in values and len(keys.intersection(map(plain, columns["rating"]))) > 1:
+            cells.notes.append(f"Of the columns of ratings, “{table.headings['rating']}” is used.")
     for source in (table, truths):
         if source:
             reads = _described(reads, source, cells, by_case=source is truths)
     if "truth" not in reads:
-        known = ", ".join(f"“{heading}”" for heading in COLUMNS["truth"])
-        raise InputError(
-            f"The table has no column for truth. Head one with: {known}; or give a truth table."
-        )
+        raise InputError(f"{no_column('truth')}; or give a truth table.")
     return Ratings(reads)
 
 

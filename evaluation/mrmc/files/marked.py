@@ -5,8 +5,8 @@ import pandas as pd
 from evaluation import truth
 from evaluation.errors import InputError
 from evaluation.mrmc.files.cells import COLUMNS, Cells, Ratings
-from evaluation.mrmc.froc import checked_lesions, checked_marks
-from evaluation.mrmc.reads import IDENTIFIERS, MAX_CELLS
+from evaluation.mrmc.froc import checked_lesions, checked_marks, require_few_targets
+from evaluation.mrmc.reads import IDENTIFIERS
 from evaluation.tables import Table, plain, read_table, sheet_names
 
 _RJAFROC_COLUMNS = COLUMNS | {
@@ -28,6 +28,7 @@ def read_rjafroc(data: bytes, cells: Cells) -> Ratings:
     paradigm = plain(truths.cells["paradigm"].iloc[0]) if "paradigm" in truths else ""
     if paradigm == "lroc":
         raise InputError("LROC workbooks are not supported, only ROC and FROC.")
+    truths.refuse(truths.numbers("case").isna(), "case", "is not a number")
     lesions = _lesions(truths, cells)
     sheets = [_marks_sheet(data, kind, lesions, cells) for kind in (_MISSES, _HITS)]
     if all(sheet is None for sheet in sheets):
@@ -53,6 +54,7 @@ def read_rjafroc(data: bytes, cells: Cells) -> Ratings:
                 lambda text, kind=kind: [cells.name(kind, each.strip()) for each in text.split(",")]
             )
         )
+    require_few_targets(int((listed["reader"].map(len) * listed["arm"].map(len)).sum()))
     reads = listed.explode("reader").explode("arm").drop_duplicates()
     for row in marks.index[~_reads_of(marks).isin(_reads_of(reads))]:
         raise InputError(f"Row {row}: the TRUTH sheet does not list this reader, arm and case.")
@@ -105,8 +107,7 @@ def _cases(lesions: pd.DataFrame) -> pd.DataFrame:
 
 def _everything(marks: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
     readers, arms = (marks[[column]].dropna().drop_duplicates() for column in ("reader", "arm"))
-    if len(readers) * len(arms) * len(cases) > MAX_CELLS // 10:
-        raise InputError(f"With marks, arms × readers × cases is limited to {MAX_CELLS // 10:,}.")
+    require_few_targets(len(readers) * len(arms) * len(cases))
     return readers.merge(arms, how="cross").merge(cases, how="cross")
 
 

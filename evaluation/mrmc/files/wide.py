@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from evaluation.errors import InputError
-from evaluation.mrmc.files.cells import COLUMNS, ONLY_ARM, Cells
+from evaluation.mrmc.files.cells import ONLY_ARM, Cells, no_column
 from evaluation.tables import Columns, Table, plain, read_table
 
 _READER = re.compile(
@@ -32,12 +32,10 @@ def read_wide(
     known = {plain(heading) for spellings in columns.values() for heading in spellings}
     others = [heading for heading in headings if plain(heading) not in known]
     rated = [heading for heading in others if not _NO_RATING.fullmatch(plain(heading))]
+    if len(with_arm := [each for each in rated if _names_an_arm(each)]) > max(len(rated) / 2, 3):
+        rated = with_arm
     if len(rated) < 2:
-        spellings = ", ".join(f"“{heading}”" for heading in COLUMNS["rating"])
-        raise InputError(
-            f"The table has no column for rating. Head one with: {spellings}; "
-            "or give each reader or arm a column."
-        )
+        raise InputError(f"{no_column('rating')}; or give each reader or arm a column.")
     keys = [f"column {at}" for at in range(len(rated))]
     table = read_table(data, {**columns, **{k: (h,) for k, h in zip(keys, rated, strict=True)}})
     given = [column for column in ("reader", "arm", "case") if column in table]
@@ -64,12 +62,20 @@ def _meanings(headings: list[str], given: list[str]) -> tuple[list[dict[str, str
         return [{"reader": reader} for reader in _readers(headings)], "reader"
     if halves := _halves(headings):
         return [{"reader": reader, "arm": arm} for reader, arm in halves], "reader and arm"
-    if any(_ARM.fullmatch(word) for each in headings for word in _JOINT.split(each)[1:]):
+    if any(map(_names_an_arm, headings)):
         raise InputError(
             "The headings seem to name arms, but not all in one way. Head every column of ratings "
             "like “R1 assisted”, and remove the others."
         )
     return [{"reader": reader, "arm": ONLY_ARM} for reader in _readers(headings)], "reader"
+
+
+def _names_an_arm(heading: str) -> bool:
+    """Whether it is several words, one of which means an arm."""
+    words = _JOINT.sub(" ", heading).split()
+    # “AI score” is a reader, and “AI R1” is R1's arm.
+    is_algorithm = _ALGORITHM.match(heading) and not _READER.match(" ".join(words[1:]))
+    return len(words) > 1 and not is_algorithm and any(map(_ARM.fullmatch, words))
 
 
 def _readers(headings: list[str]) -> list[str]:

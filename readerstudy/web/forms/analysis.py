@@ -86,6 +86,9 @@ class AnalyzeForm(_TestForm):
         label="Standalone AI", required=False, help_text="The reader in the file who is the AI."
     )
     by = forms.CharField(label="Subgroups", required=False, help_text="A column’s heading.")
+    rating = forms.CharField(
+        label="Column of ratings", required=False, help_text="If there is a choice."
+    )
     zero_as = forms.CharField(
         label="BI-RADS 0 ranks with", required=False, help_text="A category, such as 4A."
     )
@@ -100,6 +103,7 @@ class AnalyzeForm(_TestForm):
             given["fom"],
             truth_data=given["truth"],
             zero_as=given["zero_as"] or None,
+            rating=given["rating"] or None,
             by=given["by"] or None,
         )
 
