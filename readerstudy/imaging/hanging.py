@@ -80,10 +80,20 @@ def _turn_by_header(orientation: tuple[str, str] | None, side: str) -> Turn | No
 
 def _turn_by_tissue(tissue: NDArray[np.bool_], side: str) -> Turn:
     """A breast is tallest at the chest wall, which need not be at the edge of the image."""
-    heights = np.trim_zeros(tissue.sum(axis=0))
+    heights = np.trim_zeros(_thickest_part(tissue).sum(axis=0))
     edge = max(len(heights) // 8, 1)
     chest_wall_at_right = heights[-edge:].sum() > heights[:edge].sum()
     return Turn(flipped_horizontally=bool(chest_wall_at_right) != (side == "R"))
+
+
+def _thickest_part(tissue: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Without the bright bars that a scanner leaves beside a film, which are tall but thin."""
+    mask = np.pad(tissue, 1).astype(np.uint8)
+    depths = cv2.distanceTransform(mask, cv2.DIST_C, 3)
+    width = 2 * int(depths.max() / 2) + 1
+    thick = cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((width, width), dtype=np.uint8))
+    _, labels = cv2.connectedComponents(thick)
+    return labels == labels.flat[depths.argmax()]
 
 
 def _tissue_mask(scan: Scan) -> NDArray[np.bool_]:

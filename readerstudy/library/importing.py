@@ -21,7 +21,7 @@ from readerstudy.library.joining import Index
 from readerstudy.library.labelling import apply_labels
 from readerstudy.library.labels import Label, LabelSheet
 from readerstudy.library.matching import FileMatches
-from readerstudy.library.models import Dataset, Image
+from readerstudy.library.models import Dataset, Image, Lesion
 from readerstudy.library.overview import describe_overlaps
 from readerstudy.library.pathology import Biopsies, apply_biopsies
 from readerstudy.library.sheets import is_table
@@ -79,6 +79,9 @@ def import_images(
     changes.save(Stage(work, _SHARE_OF_IMAGES, 1))
     report.lesions = len(changes.new_lesions)
     report.notes = sheet.notes + changes.notes + describe_overlaps(dataset, actor)
+    lesions = Lesion.objects.filter(image__in=dataset.images.current(), malignant=True)
+    if contradicted := lesions.filter(image__breast__malignant=False).count():
+        report.notes.append(f"Malignant lesions in breasts that are not malignant: {contradicted}.")
     with work.writing():
         counts = {"added": report.added, "rejected": len(report.rejected)}
         record(actor, "imported images", dataset, **counts, truths_set=changes.truths_set)

@@ -46,6 +46,8 @@ class Label:
     """It describes one finding, so the worst of a breast's rows counts."""
     frames: Sequence[tuple[float, float]] = ()
     """The widths and heights that outlines and spacing may refer to, if not the file's own."""
+    orientation: tuple[str, str] | None = None
+    """As DICOM's PatientOrientation, for a file that states none."""
     other_name: str = ""
     """Another name by which later sheets know the file."""
 

@@ -160,6 +160,10 @@ class Image(models.Model):
     def __str__(self) -> str:
         return f"Image {self.pk}"
 
+    @property
+    def tag_names(self) -> list[str]:
+        return [Tag(tag).label for tag in self.tags]
+
     def level_path(self, level: int) -> str:
         return f"images/{self.folder.hex[:2]}/{self.folder.hex}/{level}.gz"
 
@@ -192,3 +196,7 @@ class Upload(models.Model):
 
     def __str__(self) -> str:
         return f"Import into {self.dataset}"
+
+    @property
+    def is_running(self) -> bool:
+        return self.job is not None and self.job.is_active

@@ -1,31 +1,63 @@
-"""Counting what a dataset holds, and what it shares with others."""
+"""Counting and searching what a dataset holds, and what it shares with others."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
 from readerstudy.accounts.models import User
 from readerstudy.library.datasets import visible_datasets
+from readerstudy.library.joining import Index, Reference
 from readerstudy.library.models import Breast, Dataset, Exam, Image
 
+_TOTALS = ("patients", "exams", "images", "malignant_breasts", "other_breasts", "unknown_breasts")
+_SHORTEST_PSEUDONYM = 4
 
-def imaged_breasts(dataset: Dataset) -> QuerySet[Breast]:
+
+def imaged_breasts(*datasets: Dataset) -> QuerySet[Breast]:
     """A corrected side can leave a breast without any image."""
     has_image = Exists(Image.objects.current().filter(breast=OuterRef("pk")))
-    return Breast.objects.filter(has_image, exam__dataset=dataset).order_by()
+    return Breast.objects.filter(has_image, exam__dataset__in=datasets).order_by()
 
 
 def totals(dataset: Dataset) -> dict[str, int]:
-    return {
-        **dataset.exams.aggregate(patients=Count("patient", distinct=True), exams=Count("pk")),
-        "images": dataset.images.current().count(),
-        **imaged_breasts(dataset).aggregate(
+    return totals_by_dataset([dataset])[dataset.pk]
+
+
+def totals_by_dataset(datasets: Sequence[Dataset]) -> dict[int, dict[str, int]]:
+    counted = (
+        imaged_breasts(*datasets)
+        .values(dataset=F("exam__dataset"))
+        .annotate(
+            patients=Count("exam__patient", distinct=True),
+            exams=Count("exam", distinct=True),
             malignant_breasts=Count("pk", filter=Q(malignant=True)),
             other_breasts=Count("pk", filter=Q(malignant=False)),
             unknown_breasts=Count("pk", filter=Q(malignant=None)),
-        ),
+        )
+    )
+    images = count_by(Image.objects.current().filter(dataset__in=datasets), "dataset")
+    found: dict[int, dict[str, Any]] = {
+        row["dataset"]: {**row, "images": images[row["dataset"]]} for row in counted
     }
+    return {
+        dataset.pk: {name: found.get(dataset.pk, {}).get(name, 0) for name in _TOTALS}
+        for dataset in datasets
+    }
+
+
+def search(dataset: Dataset, text: str) -> list[int]:
+    """Exams by a pseudonym, or by an original record number, accession, UID or file name."""
+    if not (text := text.strip()):
+        return []
+    index = Index([dataset])
+    rows = (Reference(patient=text), Reference(exam=text), Reference(file=text))
+    found = {image.breast.exam_id for row in rows for image in index.images(row)}
+    if len(start := text.casefold().removeprefix("exam ")) >= _SHORTEST_PSEUDONYM:
+        named = Q(pseudonym__startswith=start) | Q(patient__pseudonym__startswith=start)
+        found.update(dataset.exams.filter(named).values_list("pk", flat=True))
+    return sorted(found)
 
 
 def count_by(rows: QuerySet, field: str) -> dict[Any, int]:

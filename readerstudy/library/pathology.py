@@ -168,14 +168,11 @@ def _within_window(breasts: set[Breast], row: Reference, window_days: int) -> se
 
 def _set_worst(changes: Changes, breast: Breast, rows: list[Label]) -> None:
     malignant = worst(row.malignant for row in rows)
-    # An earlier sheet's biopsy is one more biopsy.
-    if breast.truth_source == TruthSource.PATHOLOGY and not breast.is_corrected:
-        combined = (
-            worst([malignant, breast.malignant]) if breast.malignant is not None else malignant
-        )
-        if breast.malignant is not None and combined != breast.malignant:
-            changes.note_rows("is worse than an earlier biopsy, and replaces it", rows)
-        changes.set(breast, malignant=combined)
+    earlier = breast.malignant
+    is_biopsied = breast.truth_source == TruthSource.PATHOLOGY and not breast.is_corrected
+    if is_biopsied and earlier is False and malignant is not False:
+        changes.note_rows("is worse than an earlier sheet’s biopsy, and replaces it", rows)
+        changes.set(breast, malignant=malignant)
     else:
         changes.offer_truth(breast, malignant, TruthSource.PATHOLOGY, rows)
     terms = {term for row in rows if row.malignant == malignant for term in row.attributes.values()}

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
+import cv2
 import numpy as np
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -36,6 +37,14 @@ def render(image: Image, at_least_rows: int) -> NDArray[np.uint8]:
     _, top, _, bottom = image.breast_box
     fitting = [level for level in range(levels.LEVELS) if (bottom - top) >> level >= at_least_rows]
     return Greyscale.from_json(image.greyscale).render(read_level(image, max(fitting, default=0)))
+
+
+def picture(image: Image, rows: int) -> bytes:
+    """A JPEG at most that tall, for pages that need no viewer."""
+    grey = render(image, rows)
+    if (scale := rows / len(grey)) < 1:
+        grey = np.asarray(cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
+    return cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()
 
 
 def readable_images(images: Iterable[Image], tags: Collection[str] = ()) -> list[Image]:

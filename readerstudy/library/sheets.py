@@ -50,7 +50,8 @@ def read_sheets(
 
 
 def _read_own(file: SourceFile, choices: Choices) -> LabelSheet:
+    data = file.read()
     try:
-        return read_label_sheet(file.read(), choices=choices, name=file.base_name)
+        return read_label_sheet(data, choices=choices, name=file.base_name)
     except InputError as problem:
-        raise InputError(f"{file.base_name}: {problem}") from None
+        raise InputError(f"{file.base_name or 'Label sheet'}: {problem}") from None

@@ -89,14 +89,18 @@ def server_path(folder: str) -> Path:
     return path
 
 
+def is_archive(name: str) -> bool:
+    """By name, since workbooks are ZIP archives too."""
+    return name.casefold().endswith(".zip")
+
+
 def unpacked(files: Iterable[tuple[SourceFile, Opener]]) -> list[SourceFile]:
     """With each ZIP archive replaced by its contents, and without operating systems' clutter."""
     # An export may be an archive an exam, which are too many to keep open.
     open_archive = lru_cache(_OPEN_ARCHIVES)(_open_archive)
     found: list[SourceFile] = []
     for file, opener in files:
-        is_archive = file.name.casefold().endswith(".zip")
-        own = _members(file, partial(open_archive, opener)) if is_archive else [file]
+        own = _members(file, partial(open_archive, opener)) if is_archive(file.name) else [file]
         found += [each for each in own if not _is_clutter(each.name)]
         if len(found) > MAX_FILES:
             raise InputError(f"An import is limited to {MAX_FILES:,} files.")

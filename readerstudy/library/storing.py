@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from evaluation.errors import InputError
 from readerstudy.imaging.hanging import hang
@@ -13,7 +13,7 @@ from readerstudy.library.identity import patient_pseudonym, pseudonym, record_ke
 from readerstudy.library.joining import make_aliases
 from readerstudy.library.labels import Label
 from readerstudy.library.matching import Identity, identify
-from readerstudy.library.models import Breast, Dataset, Image, Patient, Tag
+from readerstudy.library.models import Breast, Dataset, Image, Patient
 from readerstudy.library.pixels import erase_levels, store_levels
 
 # Few are older, so an exact age could single them out.
@@ -35,7 +35,8 @@ class Prepared:
 def prepare(path: str, scan: Scan, labels: Sequence[Label]) -> Prepared:
     header, own = scan.header, scan.header.identifiers
     identity = identify(header, labels)
-    hung = hang(scan, identity.side)
+    stated = header.orientation or next((each.orientation for each in labels), None)
+    hung = hang(replace(scan, header=replace(header, orientation=stated)), identity.side)
     rows = [label.reference for label in labels]
     date = own.date or next((row.date for row in rows if row.date), None)
     image = Image(
@@ -108,7 +109,7 @@ def store(dataset: Dataset, ready: Prepared, work: Work) -> Image:
 
 
 def _check_complete(ready: Prepared) -> None:
-    tags = [Tag(tag).label for tag in ready.image.tags]
+    tags = ready.image.tag_names
     for field in ("patient", "side") if tags else ("patient", "side", "view"):
         if not getattr(ready.identity, field):
             kind = f"It is no standard view ({', '.join(tags)}). " if tags else ""

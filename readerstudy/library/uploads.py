@@ -1,54 +1,88 @@
 """Imports through the browser. Files and their names stay in staging, and are then erased."""
 
-import hashlib
-import json
-from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import timedelta
-from functools import partial
 
 from django.core.files import File
-from django.core.files.base import ContentFile
-from django.core.files.storage import storages
 from django.db import transaction
 from django.utils import timezone
 
 from evaluation.errors import InputError
 from readerstudy.accounts.models import User
-from readerstudy.imaging.files import check_file_size
-from readerstudy.jobs.models import Queue
+from readerstudy.jobs.models import Job, Queue
 from readerstudy.jobs.queueing import enqueue
 from readerstudy.jobs.running import Work
+from readerstudy.library.choices import Choices
 from readerstudy.library.datasets import find_or_create_dataset
 from readerstudy.library.importing import Report, import_images
-from readerstudy.library.labels import read_label_sheet
+from readerstudy.library.labels import LabelSheet
 from readerstudy.library.models import Upload
-from readerstudy.library.sources import SourceFile
+from readerstudy.library.pathology import Biopsies, read_biopsies
+from readerstudy.library.sheets import read_sheets
+from readerstudy.library.sources import SourceFile, server_path
+from readerstudy.library.staging import LABELS, PATHOLOGY, Staging
 
 KEEP_FOR = timedelta(days=7)
 
 
 @transaction.atomic
-def begin_upload(name: str, site: str, labels: File | None, birads_cut: str, actor: User) -> Upload:
-    """Check the label sheet now, so that a mistake in it costs no upload of images."""
+def begin_upload(
+    name: str,
+    site: str,
+    labels: File | None,
+    birads_cut: str,
+    actor: User,
+    pathology: File | None = None,
+    server_folder: str = "",
+) -> Upload:
+    if server_folder:
+        server_path(server_folder)
     dataset = find_or_create_dataset(name, site, actor)
-    if labels:
-        check_file_size(labels.size)
-        read_label_sheet(labels.read(), birads_cut)
     upload = Upload.objects.create(dataset=dataset, owner=actor)
-    if labels:
-        storages["staging"].save(f"{upload.pk}/labels", labels)
+    staging = Staging(upload)
+    try:
+        staging.save_choices(Choices(birads_cut=birads_cut))
+        staging.save_json("server folder", server_folder)
+        for kind, content in ((LABELS, labels), (PATHOLOGY, pathology)):
+            if content:
+                staging.save_sheet(kind, content)
+    except Exception:
+        # The row is rolled back, and nothing would ever erase a folder without one.
+        staging.erase()
+        raise
     return upload
 
 
-def add_file(upload: Upload, name: str, content: File) -> None:
+def add_file(upload: Upload, name: str, content: File | None) -> None:
     """Sending a name again replaces the file, so the browser can retry."""
+    _unstarted(upload).add_file(name, content)
+
+
+def replace_sheet(upload: Upload, kind: str, content: File) -> None:
+    staging = _unstarted(upload)
+    staging.save_sheet(kind, content)
+    if kind == LABELS:
+        staging.save_choices(replace(staging.choices, sheet="", columns={}))
+    else:
+        staging.save_choices(replace(staging.choices, pathology_sheet="", pathology_columns={}))
+
+
+def choose(upload: Upload, choices: Choices) -> None:
+    _unstarted(upload).save_choices(choices)
+
+
+def _unstarted(upload: Upload) -> Staging:
     if upload.job:
         raise InputError("This import has already started.")
-    check_file_size(content.size)
-    key = hashlib.sha256(name.encode()).hexdigest()
-    storages["staging"].save(f"{upload.pk}/files/{key}", content)
-    storages["staging"].save(f"{upload.pk}/names/{key}", ContentFile(name.encode()))
+    return Staging(upload)
+
+
+def read_staged_sheets(
+    staging: Staging, files: list[SourceFile]
+) -> tuple[LabelSheet | None, Biopsies | None]:
+    labels, pathology, choices = staging.sheet(LABELS), staging.sheet(PATHOLOGY), staging.choices
+    sheet = read_sheets([labels] if labels else [], files, choices)
+    return sheet, read_biopsies(pathology.read(), choices) if pathology else None
 
 
 @transaction.atomic
@@ -60,52 +94,38 @@ def start_import(upload: Upload) -> None:
 
 
 def run_import(work: Work, upload_id: str) -> None:
-    upload, staging = Upload.objects.get(pk=upload_id), storages["staging"]
-    files = [
-        SourceFile(
-            _read(f"{upload_id}/names/{key}").decode(), partial(_read, f"{upload_id}/files/{key}")
-        )
-        for key in _listing(f"{upload_id}/names")[1]
-    ]
-    labels = f"{upload_id}/labels"
-    sheet = read_label_sheet(_read(labels)) if staging.exists(labels) else None
-    report = import_images(upload.dataset, files, sheet, work, upload.owner)
-    staging.save(f"{upload_id}/report", ContentFile(json.dumps(asdict(report)).encode()))
+    if not (upload := Upload.objects.filter(pk=upload_id).first()):
+        raise InputError("Its files expired before a worker came.")
+    staging = Staging(upload)
+    try:
+        files = staging.files()
+        sheet, biopsies = read_staged_sheets(staging, files)
+        report = import_images(upload.dataset, files, sheet, work, upload.owner, biopsies)
+    except InputError as problem:
+        # It may quote a cell or a file's name, which the job's row must not keep.
+        staging.save_json("report", asdict(Report(notes=[str(problem)])))
+        raise InputError("The import could not start.") from None
+    staging.save_json("report", asdict(report))
 
 
-def read_report(upload: Upload) -> Report:
-    return Report(**json.loads(_read(f"{upload.pk}/report")))
+def read_report(upload: Upload) -> Report | None:
+    stored = Staging(upload).load_json("report")
+    return Report(**stored) if stored else None
 
 
 def dismiss(upload: Upload) -> None:
-    if upload.job and upload.job.is_active:
+    if upload.is_running:
         raise InputError("This import is still running.")
-    _erase(str(upload.pk))
+    discard(upload)
+
+
+def discard(upload: Upload) -> None:
+    Staging(upload).erase()
     upload.delete()
 
 
 def dismiss_expired() -> None:
-    for upload in Upload.objects.filter(created_at__lt=timezone.now() - KEEP_FOR):
-        with suppress(InputError):
-            dismiss(upload)
-
-
-def _read(path: str) -> bytes:
-    with storages["staging"].open(path) as file:
-        return file.read()
-
-
-def _listing(folder: str) -> tuple[list[str], list[str]]:
-    try:
-        return storages["staging"].listdir(folder)
-    except FileNotFoundError:
-        return [], []
-
-
-def _erase(folder: str) -> None:
-    folders, files = _listing(folder)
-    for name in folders:
-        _erase(f"{folder}/{name}")
-    for name in files:
-        storages["staging"].delete(f"{folder}/{name}")
-    storages["staging"].delete(folder)
+    """An import that is still waiting for a worker goes too; one that is at work finishes first."""
+    expired = Upload.objects.filter(created_at__lt=timezone.now() - KEEP_FOR)
+    for upload in expired.exclude(job__state=Job.State.RUNNING):
+        discard(upload)

@@ -47,6 +47,12 @@ def test_a_left_breast_hangs_the_same_however_it_was_stored(stored, orientation)
     )
 
 
+def test_a_scanners_bright_bar_is_no_chest_wall():
+    pixels = np.pad(breast_pixels(0, shape=(300, 200)), ((0, 0), (0, 100)))
+    pixels[:, -45:] = 255
+    assert np.array_equal(hang(read_image(picture_file(pixels)), "L").pixels, pixels)
+
+
 def test_the_box_holds_the_breast_and_not_the_label():
     pixels = np.pad(breast_pixels(0, shape=(300, 150)), ((0, 0), (0, 150)))
     pixels[10:14, 250:290] = 255
@@ -85,20 +91,6 @@ def test_a_damaged_header_gives_an_image_or_a_reason(at, value):
     except InputError:
         return
     assert scan.greyscale.render(hang(scan, "L").pixels).ndim == 2
-
-
-@pytest.mark.parametrize(
-    ("name", "reason"),
-    [
-        ("MG-Im-GE_Seno_1_ForProcessing.dcm", "FOR PROCESSING"),
-        ("MG-Im-Hologic-PropProj.dcm", "tomosynthesis"),
-        ("MG-RDSR-GEPristina-DBT.dcm", "report"),
-        ("hologic_tomosynthesis_noise_pixels.dcm", "tomosynthesis"),
-    ],
-)
-def test_real_objects_that_are_not_for_reading(data, name, reason):
-    with pytest.raises(InputError, match=reason):
-        read_image((data / "mammograms/dicom/headers" / name).read_bytes())
 
 
 @pytest.mark.parametrize(

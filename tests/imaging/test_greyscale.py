@@ -5,8 +5,10 @@ import io
 import numpy as np
 import pydicom
 import pytest
+from django.core.management import call_command
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from pydicom.pixels import apply_modality_lut, apply_voi_lut
 
 from readerstudy.imaging.files import read_image
@@ -104,3 +106,33 @@ def test_a_real_voi_table_matches_pydicom(data):
     dataset = pydicom.dcmread(io.BytesIO(content))
     expected = apply_voi_lut(apply_modality_lut(dataset.pixel_array, dataset).astype(int), dataset)
     assert np.abs(shown(content) - expected / 4095 * 255).max() <= 1
+
+
+def test_a_modality_table_comes_before_the_window():
+    entries = np.rint(np.sqrt(np.arange(4096) / 4095) * 1000)
+    item = pydicom.Dataset()
+    item.add_new("LUTDescriptor", "US", [4096, 0, 16])
+    item.add_new("LUTData", "OW", entries.astype("<u2").tobytes())
+    content = dicom_file(RAMP, ModalityLUTSequence=[item], WindowCenter=500.5, WindowWidth=1001)
+    assert np.abs(shown(content) - entries[RAMP] * 0.255).max() <= 0.501
+
+
+def test_a_signed_voi_table_is_inverted_afterwards():
+    entries = np.rint(np.linspace(0, 1, 1000) ** 2 * 4095)
+    item = pydicom.Dataset()
+    item.add_new("LUTDescriptor", "SS", [1000, -500, 12])
+    item.add_new("LUTData", "US", entries.astype(int).tolist())
+    pixels = RAMP.astype(np.int16) - 2000
+    content = dicom_file(pixels, VOILUTSequence=[item], PhotometricInterpretation="MONOCHROME1")
+    expected = 255 - 255 * entries[np.clip(pixels + 500, 0, 999)] / 4095
+    assert np.abs(shown(content) - expected).max() <= 0.501
+
+
+def test_render_writes_the_first_window_hung_the_standard_way(tmp_path):
+    windows = {"WindowCenter": [2048, 1000], "WindowWidth": [4096, 500]}
+    content = dicom_file(RAMP, PatientOrientation=r"P\R", **windows)
+    (tmp_path / "in").write_bytes(content)
+    call_command("render", tmp_path / "in", tmp_path / "out.png", stdout=io.StringIO())
+    written = np.asarray(Image.open(tmp_path / "out.png"))
+    assert np.abs(written - RAMP[:, ::-1] / 4095 * 255).max() <= 0.501
+    assert len(read_image(content).greyscale.windows) == 2

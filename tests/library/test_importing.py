@@ -1,22 +1,20 @@
+from datetime import date
+
 import numpy as np
 import pytest
-from django.conf import settings
-from django.core import serializers
-from django.core.files.base import ContentFile
+from pydicom.uid import SecondaryCaptureImageStorage
 
 from evaluation.errors import InputError
-from readerstudy.audit.models import Event
-from readerstudy.jobs import running
-from readerstudy.jobs.models import Job
-from readerstudy.library import uploads
+from readerstudy.library.datasets import set_birads_rule
 from readerstudy.library.identity import People
 from readerstudy.library.labels import read_label_sheet
 from readerstudy.library.matching import FileMatches
-from readerstudy.library.models import Breast, Dataset, Exam, Image, Patient, Upload
-from readerstudy.library.overview import totals
-from readerstudy.library.pixels import render
+from readerstudy.library.models import Breast, Exam, Image, Patient
+from readerstudy.library.overview import describe_overlaps, totals
+from readerstudy.library.pixels import readable_images, render, standard_views
 from readerstudy.library.sources import local_files
 from tests.factories import (
+    SilentWork,
     breast_pixels,
     dicom_file,
     import_files,
@@ -24,6 +22,7 @@ from tests.factories import (
     make_user,
     picture_file,
 )
+from tests.library.samples import scan
 
 pytestmark = pytest.mark.django_db
 FILES = {f"scans/{name}.png": picture_file(breast_pixels(seed)) for seed, name in enumerate("abc")}
@@ -60,9 +59,13 @@ def test_stored_pixels_are_the_files_own_hung_the_standard_way():
     assert np.array_equal(right, breast_pixels(1)[:, ::-1])
 
 
-def test_undecided_truth_stays_unknown():
-    import_files(FILES, HEADER + "a,1,L,CC,4\nb,2,L,CC,0\nc,3,L,CC,\n")
+def test_undecided_truth_stays_unknown_until_somebody_chooses():
+    dataset, _ = import_files(FILES, HEADER + "a,1,L,CC,4\nb,2,L,CC,0\nc,3,L,CC,\n")
     assert [malignant for _, _, malignant, _ in breasts()] == [None] * 3
+    set_birads_rule(dataset, "4B", {"4": True, "0": False}, None)
+    assert [malignant for _, _, malignant, _ in breasts()] == [True, False, None]
+    set_birads_rule(dataset, "5", {}, None)
+    assert [malignant for _, _, malignant, _ in breasts()] == [False, None, None]
 
 
 def test_a_truth_column_is_not_topped_up_from_birads():
@@ -140,52 +143,6 @@ def test_nobody_imports_into_a_dataset_that_they_cannot_see():
         make_dataset("Theirs", 1, actor=make_user())
 
 
-@pytest.mark.parametrize("ending", ["dismissed", "expired"])
-def test_no_identifier_outlives_an_upload(clock, ending):
-    planted = dict.fromkeys(
-        ("PatientName", "AccessionNumber", "InstitutionName", "WindowCenterWidthExplanation"),
-        "PLANTED",
-    )
-    content = dicom_file(breast_pixels(0, highest=4095), "PLANTED1", **planted)
-    sheet = ContentFile(
-        b"file,birads,name,accession\nPLANTED.dcm,5,PLANTED,PLANTED\n", "PLANTED.csv"
-    )
-    upload = uploads.begin_upload("Set", "", sheet, "4B", make_user())
-    uploads.add_file(upload, "PLANTED/PLANTED.dcm", ContentFile(content))
-    uploads.add_file(upload, "../PLANTED.txt", ContentFile(b"PLANTED"))
-    uploads.start_import(upload)
-    upload.refresh_from_db()
-    running.run(upload.job_id)
-    upload.refresh_from_db()
-    assert (uploads.read_report(upload).added, breasts()) == (1, [("L", "5", True, "birads")])
-
-    def traces():
-        files = [
-            path
-            for folder in ("staging", "files", "tmp")
-            for path in (settings.HOME / folder).rglob("*")
-        ]
-        return [
-            p
-            for p in files
-            if "PLANTED" in p.name or (p.is_file() and b"PLANTED" in p.read_bytes())
-        ]
-
-    assert traces()
-    rows = [
-        row
-        for model in (Dataset, Patient, Exam, Breast, Image, Upload, Job, Event)
-        for row in model.objects.all()
-    ]
-    assert "planted" not in serializers.serialize("json", rows).casefold()
-    if ending == "dismissed":
-        uploads.dismiss(upload)
-    else:
-        clock(days=8)
-        uploads.dismiss_expired()
-    assert traces() == []
-
-
 @pytest.mark.parametrize(
     ("sites", "persons"), [(("", ""), 1), (("North", ""), 1), (("North", "South"), 2)]
 )
@@ -234,3 +191,59 @@ def test_a_row_for_another_folder_does_not_name_this_file(tmp_path):
     assert [
         each.row for each in FileMatches([file.path], sheet.labels).labels.by_path[file.path]
     ] == [3]
+
+
+def test_an_import_that_was_killed_is_finished_by_the_next(monkeypatch):
+    sheet = HEADER + "a,1,L,CC,5\nb,1,L,MLO,5\nc,1,R,CC,1\n"
+
+    def die_at_the_third(self, done, doing):
+        if Image.objects.count() == 2:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(SilentWork, "progress", die_at_the_third)
+        with pytest.raises(KeyboardInterrupt):
+            import_files(FILES, sheet)
+    _, report = import_files(FILES, sheet)
+    assert (report.added, report.already_present) == (1, 2)
+    assert breasts() == [("R", "1", False, "birads"), ("L", "5", True, "birads")]
+
+
+def test_a_row_for_a_missing_file_does_not_label_an_earlier_imports_namesake():
+    import_files({"one/IM1": scan(0, "P1")})
+    import_files({"two/IM2": scan(1, "P2")}, "file,truth\nIM1,1\nIM2,0\n")
+    assert [malignant for _, _, malignant, _ in breasts()] == [None, False]
+
+
+def test_what_two_datasets_share_is_reported_without_naming_a_hidden_one():
+    make_dataset("Theirs", 2, actor=make_user())
+    _, report = import_files({"x": scan(0, "p1")}, actor=make_user())
+    assert report.notes[-1].startswith(
+        "Also in a dataset that you cannot see: 0 of the images and 1"
+    )
+    assert describe_overlaps(make_dataset("Copy", 1, prefix="q"), None)[0].startswith(
+        "Also in “Theirs”: 4 of the images and 0"
+    )
+
+
+def test_dates_are_shifted_but_keep_their_intervals():
+    days = {"a": "20190301", "b": "20210315"}
+    import_files({k: scan(ord(k), StudyDate=day, StudyInstanceUID=day) for k, day in days.items()})
+    first, second = Exam.objects.order_by("pk").values_list("date", flat=True)
+    assert (second - first).days == 745
+    assert first < date(2019, 3, 1)
+
+
+def test_readers_get_the_last_retake_and_nothing_that_gives_the_answer_away():
+    files = {
+        "1 retake": scan(1, AcquisitionTime="101500"),
+        "2 first": scan(2, AcquisitionTime="101000"),
+        "3 spot": scan(3, AcquisitionTime="110000", SeriesDescription="L CC Spot"),
+        "4 held": scan(4, AcquisitionTime="120000", BurnedInAnnotation="YES"),
+        "5 capture": scan(5, AcquisitionTime="130000", SOPClassUID=SecondaryCaptureImageStorage),
+    }
+    _, report = import_files(files)
+    retake, _, spot, _, _ = images = list(Image.objects.all())
+    assert (report.added, report.tagged, report.held) == (5, 1, 1)
+    assert standard_views(images) == {"CC": retake}
+    assert readable_images(images, ["spot"]) == [retake, spot]

@@ -40,8 +40,9 @@ def _label(sheet: str, row: int, line: re.Match[bytes]) -> Label:
         # Its y counts from the bottom.
         points = circle(int(line["x"]), _EDGE_PIXELS - int(line["y"]), int(line["radius"]))
         outlines.append(Outline(parse_kind(kind), points, malignant=malignant))
-    # Each odd number is a right breast, and the next number is the same patient's left.
-    patient, side = f"MIAS {(number + 1) // 2}", "R" if number % 2 else "L"
+    # A pair is one patient. The films' own markers make the odd one left; the README says right.
+    # All were scanned from behind, and some breasts fill the film too fully to show their outline.
+    patient, side = f"MIAS {(number + 1) // 2}", "L" if number % 2 else "R"
     return Label(
         sheet,
         row,
@@ -52,5 +53,6 @@ def _label(sheet: str, row: int, line: re.Match[bytes]) -> Label:
         outlines=outlines,
         attributes={"tissue": _TISSUES[line["tissue"]], "abnormality": kind},
         is_finding=True,
+        orientation=("P" if side == "L" else "A", "F"),
         frames=[(_EDGE_PIXELS, _EDGE_PIXELS)],
     )

@@ -2,7 +2,6 @@
 
 from uuid import UUID
 
-from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from rest_framework import serializers, status
 from rest_framework.decorators import api_view
@@ -11,13 +10,15 @@ from rest_framework.response import Response
 
 from evaluation.errors import InputError
 from readerstudy.library import uploads
-from readerstudy.web.access import coordinator, signed_in
-from readerstudy.web.forms.library import UploadForm
+from readerstudy.web.access import coordinator
+from readerstudy.web.forms.library_imports import UploadForm
+from readerstudy.web.views.library_imports import own_upload
 
 
 class FileSerializer(serializers.Serializer):
     name = serializers.CharField(max_length=1000)
-    file = serializers.FileField(allow_empty_file=True)
+    file = serializers.FileField(allow_empty_file=True, required=False)
+    """Left out for a file that is too large to send, which the report then lists."""
 
 
 @api_view(["POST"])
@@ -35,14 +36,14 @@ def begin(request: Request) -> Response:
 
 @api_view(["POST"])
 def add_file(request: Request, upload_id: UUID) -> Response:
-    upload = get_object_or_404(signed_in(request).uploads, pk=upload_id)
+    upload = own_upload(request, upload_id)
     sent = FileSerializer(data=request.data)
     sent.is_valid(raise_exception=True)
-    uploads.add_file(upload, sent.validated_data["name"], sent.validated_data["file"])
+    uploads.add_file(upload, sent.validated_data["name"], sent.validated_data.get("file"))
     return Response({}, status.HTTP_201_CREATED)
 
 
 @api_view(["POST"])
 def start(request: Request, upload_id: UUID) -> Response:
-    uploads.start_import(get_object_or_404(signed_in(request).uploads, pk=upload_id))
+    uploads.start_import(own_upload(request, upload_id))
     return Response({}, status.HTTP_202_ACCEPTED)

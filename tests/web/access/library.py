@@ -5,8 +5,11 @@ from tests.web.access import COORDINATORS
 ALLOWED = {
     "dataset-access": {"administrator"},
     "library new-upload api-uploads": COORDINATORS,
-    "dataset exam": {"coordinator", "administrator"},
-    "upload api-upload-files api-upload-start": {"coordinator"},
+    "dataset contact-sheet dataset-search dataset-settings exam exam-details image picture": {
+        "coordinator",
+        "administrator",
+    },
+    "upload upload-sheets api-upload-files api-upload-start upload-dismiss": {"coordinator"},
 }
 
 
@@ -14,6 +17,8 @@ def arguments(study, people):
     image = Image.objects.first()
     return {
         "dataset_id": image.dataset_id,
+        "image_id": image.pk,
+        "size": "small",
         "exam_id": image.breast.exam_id,
         "upload_id": begin_upload("Set", "", None, "4B", people["coordinator"]).pk,
     }
