@@ -2,7 +2,7 @@
 
 from evaluation.mrmc.analysis import DEFAULT_SPECIFICITY, analyze
 from evaluation.mrmc.catalogue import FIGURES_OF_MERIT, FigureOfMerit
-from evaluation.mrmc.file_report import Report, report
+from evaluation.mrmc.file_report import REPORT_OPTIONS, Report, report
 from evaluation.mrmc.files.cells import Ratings, parse_threshold
 from evaluation.mrmc.files.exports import EXPORT_FORMATS, export
 from evaluation.mrmc.files.loading import load_ratings, read_ratings
@@ -30,6 +30,7 @@ __all__ = [
     "INFERENCES",
     "METHODS",
     "PROCEDURES",
+    "REPORT_OPTIONS",
     "STANDALONE",
     "Agreement",
     "Analysis",

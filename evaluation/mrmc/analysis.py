@@ -57,7 +57,7 @@ def analyze(
     require_choice("method", method, METHODS)
     require_choice("covariance", covariance, COVARIANCES)
     require_choice("inference", inference, INFERENCES)
-    require_test(alpha, margin)
+    require_test(alpha, margin, of_proportion=fom != "time")
     if not 0 <= specificity < 1:
         raise InputError("The specificity must be at least 0 and below 1.")
     if threshold is not None and not math.isfinite(threshold):

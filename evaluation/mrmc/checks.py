@@ -11,11 +11,13 @@ def require_choice(what: str, given: str, choices: Collection[str]) -> None:
         raise InputError(f"The {what} must be one of: {', '.join(choices)}.")
 
 
-def require_test(alpha: float, margin: float | None) -> None:
+def require_test(alpha: float, margin: float | None = None, *, of_proportion: bool = True) -> None:
     if not 0 < alpha < 1:
         raise InputError("Alpha must lie between 0 and 1.")
     if margin is not None and not 0 < margin < math.inf:
         raise InputError("The margin must be above 0: it is how much worse is still acceptable.")
+    if margin is not None and of_proportion and margin >= 1:
+        raise InputError("The margin must be below 1: write five points in a hundred as 0.05.")
 
 
 def require_power(power: float, alpha: float) -> None:

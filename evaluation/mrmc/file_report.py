@@ -16,6 +16,12 @@ from evaluation.mrmc.standalone_ai import split_reader, standalone
 from evaluation.mrmc.subgroup_analysis import Subgroup, subgroups
 from evaluation.multiplicity import PROCEDURES, Decision
 
+REPORT_OPTIONS = (
+    "threshold", "specificity", "method", "covariance", "inference", "margin", "reference", "alpha",
+    "ai_reader", "ai_threshold",
+)  # fmt: skip
+"""Those that the command and the page pass to `report` as the user gave them."""
+
 
 @dataclass(frozen=True)
 class Report:
@@ -63,6 +69,7 @@ def report(
     threshold: str | None = None,
     margin: float | None = None,
     ai_reader: str | None = None,
+    ai_threshold: float | None = None,
     multiplicity: str = "holm",
     with_agreement: bool = False,
     alpha: float = 0.05,
@@ -74,18 +81,18 @@ def report(
     readers have one arm, every endpoint compares them with `ai_reader`.
     """
     require_choice("control of multiplicity", multiplicity, PROCEDURES)
-    cut = parse_threshold(threshold, ratings.reads) if threshold else None
-    options |= {"threshold": cut, "alpha": alpha, "lesions": ratings.lesions}
     reads, marks = ratings.reads, ratings.marks
     if ai_reader:
         _, reads = split_reader(reads, ai_reader)
         marks = None if marks is None else marks[marks["reader"].isin(reads["reader"])]
+    cut = parse_threshold(threshold, reads) if threshold else None
+    options |= {"threshold": cut, "alpha": alpha, "lesions": ratings.lesions}
     only_against_ai = bool(ai_reader) and reads["arm"].nunique() == 1
     if only_against_ai and SUBGROUP in reads:
         raise InputError("Subgroups compare arms, and these readers have one.")
 
     def against_ai(fom: str, margin: float | None) -> dict[str, Analysis]:
-        given = options | {"margin": margin, "marks": ratings.marks}
+        given = options | {"margin": margin, "marks": ratings.marks, "ai_threshold": ai_threshold}
         return standalone(ratings.reads, ai_reader, fom, **given) if ai_reader else {}
 
     def analysed(fom: str, margin: float | None) -> Analysis:

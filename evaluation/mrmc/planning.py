@@ -99,7 +99,7 @@ class Plan:
     blocks: int = 1
 
     def __post_init__(self) -> None:
-        require_test(self.alpha, self.margin)
+        require_test(self.alpha, self.margin, of_proportion=self.variability.fom != "time")
         require_choice("inference", self.inference, INFERENCES)
         if not math.isfinite(self.effect):
             raise InputError("The effect must be a finite number.")

@@ -54,7 +54,7 @@ def sample_size_from_ranges(
     and `skill_correlation` that of readers' true results.
     """
     require_choice("figure of merit", fom, ("auc", "sensitivity"))
-    require_test(alpha, None)
+    require_test(alpha)
     require_power(power, alpha)
     shares = (between_readers, within_reader, arm_correlation, skill_correlation)
     if not all(0 <= each < 1 for each in shares) or not 0 < expected < 1 or not 0 < abs(effect) < 1:

@@ -10,7 +10,7 @@ from evaluation.mrmc.contrasts import Contrasts
 from evaluation.mrmc.methods import Fitter
 from evaluation.mrmc.reads import Flags, Reads
 from evaluation.mrmc.results import Difference
-from evaluation.mrmc.ustatistics import successes_in
+from evaluation.mrmc.ustatistics import UStatistics, successes_in
 
 ENOUGH_READERS = 6
 ENOUGH_CASES = 80
@@ -63,11 +63,14 @@ def disagreements(
         subject = f"{ours.a} minus {ours.b}"
         for name, other in others.items():
             theirs = other.test(*pair)
+            pooling_differs = len(differences) > 1 and any(
+                isinstance(each.fit, UStatistics) for each in (contrasts, other)
+            )
             if _differ(ours.claim_p, theirs.claim_p, alpha):
                 notes.append(
                     f"Methods disagree on {subject}: {_verdict(ours, alpha)} here, and "
                     f"{_verdict(theirs, alpha)} by {name}. "
-                    f"{_cause(ours, theirs, len(differences))} Report the method that was planned."
+                    f"{_cause(ours, theirs, pooling_differs)} Report the method that was planned."
                 )
         paired_p = ours.paired.difference.p if ours.paired else None
         if paired_p is not None and _differ(ours.test.p, paired_p, alpha):
@@ -107,7 +110,7 @@ def _verdict(difference: Difference, alpha: float) -> str:
     return f"{'significant' if p < alpha else 'not significant'} (p {format_p(p)})"
 
 
-def _cause(ours: Difference, theirs: Difference, comparisons: int) -> str:
+def _cause(ours: Difference, theirs: Difference, pooling_differs: bool) -> str:
     one, other = ours.test, theirs.test
     if not np.isclose(one.estimate, other.estimate):
         return (
@@ -115,9 +118,10 @@ def _cause(ours: Difference, theirs: Difference, comparisons: int) -> str:
             "reads and keep those who skipped an arm."
         )
     if not np.isclose(one.se or 0, other.se or 0, rtol=0.02, atol=0):
-        cause = "Obuchowski-Rockette pools its error over all arms and" if comparisons > 1 else "it"
-        return (
-            f"Its standard error is {other.se:.3g} against {one.se:.3g}: {cause} treats "
-            "small-sample bias and negative variance components differently."
+        cause = (
+            "U-statistics take it from this pair of arms alone, and the others from all arms"
+            if pooling_differs
+            else "they treat small-sample bias and negative variance components differently"
         )
+        return f"Its standard error is {other.se:.3g} against {one.se:.3g}: {cause}."
     return "They differ in degrees of freedom, and hardly at all in standard error."

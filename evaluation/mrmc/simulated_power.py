@@ -63,7 +63,7 @@ def simulate_power(
     that is better by the gain. Raises `NotEstimableError` for a schedule too small to analyse.
     """
     require_choice("simulated figure of merit", fom, DEFAULT_ASSUMPTIONS)
-    require_test(alpha, margin)
+    require_test(alpha, margin, of_proportion=fom != "time")
     assumptions = assumptions or DEFAULT_ASSUMPTIONS[fom]
     model = schedule_model(schedule, assumptions, fom)
     size = model.present.size

@@ -26,13 +26,19 @@ STANDALONE = "standalone AI"
 
 
 def standalone(
-    frame: pd.DataFrame, ai: pd.DataFrame | str, fom: str = "auc", **options: Any
+    frame: pd.DataFrame,
+    ai: pd.DataFrame | str,
+    fom: str = "auc",
+    *,
+    ai_threshold: float | None = None,
+    **options: Any,
 ) -> dict[str, Analysis]:
     """For each arm, an analysis whose one difference is `STANDALONE` minus that arm's readers.
 
     `ai` is the name of a reader in `frame`, or a table with a row per case: `case`, `rating` and
-    optionally `positive`, the AI's own call, which then replaces the threshold for it. For AFROC,
-    name a reader, whose marks are in `marks`. `options` are those of `analyze`.
+    optionally `positive`, the AI's own call, which then replaces the threshold for it, as
+    `ai_threshold` does. For AFROC, name a reader, whose marks are in `marks`. `options` are those
+    of `analyze`.
 
     Each reader is paired with the AI on the cases that both rated, so split-plot and incomplete
     designs need nothing more. In a crossed one, this is Hillis's single-treatment test of the
@@ -51,17 +57,21 @@ def standalone(
     name = None if isinstance(ai, pd.DataFrame) else str(ai)
     if not isinstance(ai, pd.DataFrame):
         ai, frame = split_reader(frame, str(ai))
+    ai = with_columns(ai, "AI’s results", "case", "rating")
     if needs == "marks" and name is None:
         raise InputError("To compare marks, give the AI as a reader and name it.")
+
+    threshold = options.get("threshold") if needs == "threshold" else None
+    if threshold is not None:
+        ai = _on_readers_scale(ai, frame, threshold, ai_threshold)
 
     results = {}
     for arm, reads in frame.groupby("arm"):
         own = ai[ai["arm"] == arm] if name and (ai["arm"] == arm).any() else ai
-        threshold = options.get("threshold") if needs == "threshold" else None
         given = options | {"reference": arm}
         if needs == "marks" and options.get("marks") is not None:
             given["marks"] = _paired_marks(options["marks"], reads, own)
-        results[str(arm)] = _compare(reads, _by_case(own, threshold), fom, given)
+        results[str(arm)] = _compare(reads, _by_case(own), fom, given)
     return results
 
 
@@ -76,12 +86,26 @@ def split_reader(frame: pd.DataFrame, name: str) -> tuple[pd.DataFrame, pd.DataF
     return frame[chosen], frame[~chosen]
 
 
-def _by_case(ai: pd.DataFrame, threshold: float | None) -> pd.DataFrame:
-    ai = with_columns(ai, "AI’s results", "case", "rating")
+def _on_readers_scale(
+    ai: pd.DataFrame, reads: pd.DataFrame, threshold: float, ai_threshold: float | None
+) -> pd.DataFrame:
+    """The AI's results, rated so that the readers' threshold gives the AI's own calls."""
+    own, theirs = (pd.Series(ratings_in(each, ranked=False)) for each in (ai, reads))
+    if ai_threshold is not None:
+        calls = (own >= ai_threshold).where(own.notna()).to_numpy(float)
+    elif "positive" in ai:
+        calls = numeric(ai, "positive", truth.parse)
+    else:
+        highest, readers_highest = (each[np.isfinite(each)].max() for each in (own, theirs))
+        if highest < threshold or highest > 2 * abs(readers_highest):
+            raise InputError("The AI’s ratings are on another scale. Give it its own threshold.")
+        return ai
+    return ai.assign(rating=threshold - 1 + calls)
+
+
+def _by_case(ai: pd.DataFrame) -> pd.DataFrame:
     cases = names(ai["case"])
     refuse(ai, cases.duplicated(), "the AI has a second result for this case")
-    if threshold is not None and "positive" in ai:
-        ai = ai.assign(rating=threshold - 1 + numeric(ai, "positive", truth.parse))
     return ai.filter(["rating", "birads_0"]).set_axis(cases)
 
 

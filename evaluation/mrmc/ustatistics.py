@@ -7,11 +7,12 @@ successes that share nothing. Every design is handled alike, by counting what wa
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations_with_replacement
 from typing import Self
 
 import numpy as np
+from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from evaluation.errors import InputError
 from evaluation.mrmc.fit import ONE_CASE, ONE_READER, OverallTest, Uncertainty
@@ -83,7 +84,12 @@ def _gram(values: Floats) -> Floats:
     """Sum products along the last axis, for every two arms and readers."""
     *lead, arms, readers, terms = values.shape
     rows = values.reshape(*lead, arms * readers, terms)
-    return (rows @ rows.mT).reshape(*lead, arms, readers, arms, readers)
+    # On a busy machine, BLAS threads waiting for each other made this thirty times slower.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        return (rows @ rows.mT).reshape(*lead, arms, readers, arms, readers)
+
+
+_thread_pools = cache(ThreadpoolController)
 
 
 def _same_pair_products(reads: Reads) -> Floats:

@@ -218,6 +218,7 @@ def test_a_frame_may_hold_words():
         ({"fom": "partial_auc", "covariance": "delong"}, "AUC alone"),
         ({"method": "ustat", "inference": "frrc"}, "as random"),
         ({"margin": -0.05}, "above 0"),
+        ({"margin": 5}, "as 0.05"),
         ({"alpha": 5}, "between 0 and 1"),
         ({"specificity": 80}, "below 1"),
         ({"reference": "c"}, "The arms are: a, b"),

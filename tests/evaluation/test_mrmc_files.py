@@ -184,6 +184,14 @@ def test_bad_marks_name_the_rows(marks, lesions, message):
         )
 
 
+def test_a_total_row_in_a_workbook_is_not_a_case():
+    workbook = openpyxl.load_workbook(io.BytesIO(mrmc.export(READS, "rjafroc", **marked(READS))))
+    workbook["TRUTH"].append(["Total", 7, 7])
+    workbook.save(buffer := io.BytesIO())
+    with pytest.raises(InputError, match="“Total” is not a number"):
+        mrmc.load_ratings(buffer.getvalue())
+
+
 def test_rjafroc_cannot_take_missing_reads():
     with pytest.raises(NotEstimableError, match="every case"):
         mrmc.export(READS[1:], "rjafroc")

@@ -41,6 +41,16 @@ def test_the_ai_keeps_its_own_threshold_and_its_failures_are_counted():
     assert found.notes[0] == "Reads with no AI result, left out: 6."
 
 
+@pytest.mark.parametrize("scale", [0.1, 100])
+def test_an_ai_on_another_scale_needs_its_own_threshold(scale):
+    frame = study(cases=30)
+    rescaled = frame.assign(rating=frame["rating"] * np.where(frame["reader"] == 0, scale, 1))
+    with pytest.raises(InputError, match="its own threshold"):
+        mrmc.standalone(rescaled, "0", "accuracy", threshold=3)
+    found = mrmc.standalone(rescaled, "0", "accuracy", threshold=3, ai_threshold=2.5 * scale)
+    assert found == mrmc.standalone(frame, "0", "accuracy", threshold=3)
+
+
 def test_a_named_ai_is_compared_on_its_marks():
     frame = study(cases=20)
     tables = marked(frame)

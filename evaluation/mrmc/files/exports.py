@@ -27,6 +27,9 @@ EXPORT_FORMATS = {
     "rjafroc": ExportFormat("RJafroc", "rjafroc.xlsx"),
 }
 
+# RJafroc finds its own sheets only if any other sorts after them.
+_KEY_SHEET = "WHO IS WHO"
+
 _Names = dict[str, dict[str, str]]
 """For readers, arms and cases: each name given, and the name written."""
 
@@ -115,9 +118,10 @@ def _rjafroc(
     everyone = [",".join(table[column].unique()) for column in ("reader", "arm")]
     design = [paradigm, "FCTRL", *[None] * len(listed)]
     truth_rows = zip(listed["case"], listed["lesion"], listed["weight"], design, strict=False)
-    marks = marks.assign(case=marks["case"].astype(int))
+    # RJafroc misreads a read's marks unless they are in adjacent rows.
+    marks = marks.assign(case=marks["case"].astype(int)).sort_values(["reader", "arm", "case"])
     columns, hit = ["reader", "arm", "case"], marks["lesion"] > 0
-    sheets = {
+    sheets: dict[str, tuple[tuple[str, ...], list]] = {
         "TRUTH": (
             ("CaseID", "LesionID", "Weight", "ReaderID", "ModalityID", "Paradigm"),
             [
@@ -133,11 +137,10 @@ def _rjafroc(
             ("ReaderID", "ModalityID", "CaseID", "LesionID", "TP_Rating"),
             marks.loc[hit, [*columns, "lesion", "rating"]].to_numpy().tolist(),
         ),
-        "Key": (("Kind", "Number", "Name"), _rows(key)),
     }
-    return _workbook(
-        {name: [header, *rows] for name, (header, rows) in sheets.items() if rows or name != "Key"}
-    )
+    if key:
+        sheets[_KEY_SHEET] = (("Kind", "Number", "Name"), _rows(key))
+    return _workbook({name: [header, *rows] for name, (header, rows) in sheets.items()})
 
 
 def _numbered_lesions(
@@ -153,7 +156,7 @@ def _numbered_lesions(
     marks = marks.assign(lesion=marks["number"].fillna(0).astype(int)).sort_values("rating")
     outranked = marks.duplicated(["reader", "arm", "case", "lesion"], keep="last")
     return (
-        marks[~outranked | (marks["lesion"] == 0)].sort_index(),
+        marks[~outranked | (marks["lesion"] == 0)],
         listed.assign(lesion=listed["number"], weight=listed["weight"].fillna(0)),
     )
 
@@ -170,7 +173,7 @@ def _workbook(sheets: dict[str, list]) -> bytes:
     for title, rows in sheets.items():
         sheet = workbook.create_sheet(title)
         for row in rows:
-            if title == "Key":
+            if title == _KEY_SHEET:
                 name = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", row[-1]))
                 name.data_type = "s"
                 row = (*row[:-1], name)

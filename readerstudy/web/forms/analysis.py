@@ -85,6 +85,9 @@ class AnalyzeForm(_TestForm):
     ai_reader = forms.CharField(
         label="Standalone AI", required=False, help_text="The reader in the file who is the AI."
     )
+    ai_threshold = forms.FloatField(
+        label="AI positive from", required=False, help_text="If its scale is not the readers’."
+    )
     by = forms.CharField(label="Subgroups", required=False, help_text="A column’s heading.")
     rating = forms.CharField(
         label="Column of ratings", required=False, help_text="If there is a choice."
@@ -108,9 +111,9 @@ class AnalyzeForm(_TestForm):
         )
 
     def report(self, ratings: mrmc.Ratings) -> mrmc.Report:
-        names = "threshold specificity method covariance inference margin reference ai_reader alpha"
-        given = {name: self.cleaned_data[name] for name in names.split()}
-        chosen = {name: value for name, value in given.items() if value != ""}
+        chosen = {
+            k: v for k, v in self.cleaned_data.items() if k in mrmc.REPORT_OPTIONS and v != ""
+        }
         return mrmc.report(ratings, [self.cleaned_data["fom"]], with_agreement=True, **chosen)
 
 

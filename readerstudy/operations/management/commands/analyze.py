@@ -6,11 +6,6 @@ from evaluation import mrmc
 from readerstudy.operations import ratings_files
 from readerstudy.operations.commands import ProductCommand
 
-_PASSED_ON = (
-    "threshold", "specificity", "method", "covariance", "inference", "margin", "reference", "alpha",
-    "ai_reader", "multiplicity",
-)  # fmt: skip
-
 
 class Command(ProductCommand):
     help = "MRMC analysis of a ratings file: a table, an .imrmc file or an RJafroc workbook."
@@ -34,6 +29,7 @@ class Command(ProductCommand):
         add("--reference", metavar="ARM", help="the arm to subtract; by default the last by name")
         add("--multiplicity", choices=mrmc.PROCEDURES, default="holm")
         add("--ai-reader", metavar="NAME", help="compare this reader, an AI, with the others")
+        add("--ai-threshold", type=float, metavar="X", help="the AI’s lowest positive rating")
         add("--by", metavar="COLUMN", help="also analyse each subgroup of this column")
         add("--agreement", action="store_true", help="also give kappa and the ICC")
         add("--plot", type=Path, metavar="OUT", help="draw the result, as SVG, PNG or PDF")
@@ -43,8 +39,9 @@ class Command(ProductCommand):
         report = mrmc.report(
             ratings_files.load(file, foms, options),
             foms,
+            multiplicity=options["multiplicity"],
             with_agreement=options["agreement"],
-            **{name: options[name] for name in _PASSED_ON},
+            **{name: options[name] for name in mrmc.REPORT_OPTIONS},
         )
         if options["plot"]:
             ratings_files.save_figure(report.endpoints[0].plot(), options["plot"])
