@@ -48,7 +48,7 @@ class Report:
     def __str__(self) -> str:
         parts = [str(each) for each in (*self.endpoints, *self.standalone.values())]
         sections = {
-            f"Adjusted for multiplicity ({self.multiplicity.replace('_', ' ')}):": [
+            f"Adjusted for multiplicity ({self.multiplicity.replace('_', ' ').capitalize()}):": [
                 f"{name}: {_decided(each)}" for name, each in self.decisions.items()
             ],
             "Subgroups, exploratory and not adjusted:": [
@@ -92,7 +92,11 @@ def report(
         raise InputError("Subgroups compare arms, and these readers have one.")
 
     def against_ai(fom: str, margin: float | None) -> dict[str, Analysis]:
-        given = options | {"margin": margin, "marks": ratings.marks, "ai_threshold": ai_threshold}
+        given: dict[str, Any] = options | {
+            "margin": margin,
+            "marks": ratings.marks,
+            "ai_threshold": ai_threshold,
+        }
         return standalone(ratings.reads, ai_reader, fom, **given) if ai_reader else {}
 
     def analysed(fom: str, margin: float | None) -> Analysis:
@@ -104,7 +108,7 @@ def report(
     endpoints = [analysed(first, margin), *(analysed(fom, None) for fom in others)]
     endpoints[0] = replace(endpoints[0], notes=ratings.notes + endpoints[0].notes)
     p_values = {
-        f"{each.label}, {difference.a} minus {difference.b}": difference.claim_p
+        f"{each.label}, {difference.claim}": difference.claim_p
         for each in endpoints
         for difference in each.differences
     }

@@ -41,6 +41,11 @@ class Difference:
     """Each reader's own difference, with cases random."""
 
     @property
+    def claim(self) -> str:
+        """What a significant `claim_p` shows."""
+        return f"{self.a} {'non-inferior to' if self.non_inferiority else 'differs from'} {self.b}"
+
+    @property
     def claim_p(self) -> float | None:
         """The p-value to hold against alpha: of non-inferiority, doubled, if there is a margin."""
         return min(2 * self.non_inferiority.p, 1) if self.non_inferiority else self.test.p

@@ -92,7 +92,7 @@ def _on_readers_scale(
     """The AI's results, rated so that the readers' threshold gives the AI's own calls."""
     own, theirs = (pd.Series(ratings_in(each, ranked=False)) for each in (ai, reads))
     if ai_threshold is not None:
-        calls = (own >= ai_threshold).where(own.notna()).to_numpy(float)
+        calls = np.where(own.isna(), np.nan, own >= ai_threshold)
     elif "positive" in ai:
         calls = numeric(ai, "positive", truth.parse)
     else:

@@ -189,8 +189,8 @@ def test_non_inferiority_is_shown_just_where_the_interval_clears_the_margin(meth
 
 
 def test_a_margin_of_log_time_is_a_share():
-    high = mrmc.analyze(study(), "log_time").differences[0].ratio.ci_high
-    (found,) = mrmc.analyze(study(), "log_time", margin=high - 1).differences
+    high = mrmc.analyze(study(cases=60), "log_time").differences[0].ratio.ci_high
+    (found,) = mrmc.analyze(study(cases=60), "log_time", margin=high - 1).differences
     assert found.non_inferiority.p == pytest.approx(0.025)
 
 

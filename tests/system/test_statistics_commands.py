@@ -34,6 +34,10 @@ def test_several_endpoints_are_adjusted_and_the_margin_is_the_primarys(file, tmp
     low, high = sorted(each.differences[0].claim_p for each in (auc, time))
     adjusted = sorted(each["adjusted_p"] for each in found["decisions"].values())
     assert adjusted == pytest.approx([2 * low, max(2 * low, high)])
+    assert list(found["decisions"]) == [
+        "AUC, a non-inferior to b",
+        "Reading time (s), a differs from b",
+    ]
     assert found["other_endpoints"]["time"]["differences"][0]["non_inferiority"] is None
     assert [each["cases"] for each in found["subgroups"].values()] == [15, 15]
     assert b"<svg" in (tmp_path / "plot.svg").read_bytes()
