@@ -299,6 +299,6 @@ def _trimmed(column: pd.Series) -> _Column:
     joined = "".join(spellings)
     if joined.isascii() and joined.isprintable() and " " not in joined:
         return _Column(codes, spellings)
-    trimmed = [unicodedata.normalize("NFC", text).strip() for text in spellings]
+    trimmed = [unicodedata.normalize("NFC", text).replace("\0", "").strip() for text in spellings]
     merged, spellings = pd.factorize(np.array(trimmed, dtype=object))
     return _Column(merged[codes], spellings)

@@ -76,7 +76,7 @@ class Changes:
         is_open = stored is None and gain == 0
         is_proof = stored == malignant and source == TruthSource.PATHOLOGY
         if not breast.is_corrected and (gain > 0 or is_open or is_proof):
-            if differs:
+            if stored not in (None, malignant):
                 replaced = breast.get_truth_source_display()
                 self.note_rows(f"overturns a truth whose source was “{replaced}”", rows)
             self.set(breast, malignant=malignant, truth_source=source)

@@ -37,6 +37,7 @@ _IDENTIFYING_HEADING = re.compile(
 )
 _IDENTIFYING_VALUE = re.compile(r"(?<![\d.,])\d{5,}|\d+([-/.])\w+\1\d+|@|.{41}", re.DOTALL)
 _MEASUREMENT = re.compile(r"[-+]?\d{0,3}([.,]\d+)?|yes|no|[ynx]|true|false", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 _MOST_CATEGORIES = 50
 _IMAGES_AN_EXAM = 4
 
@@ -64,6 +65,8 @@ def map_columns(
     if not named:
         raise InputError("The sheet has no row of headings.")
     table = read_table(data, named, sheet=sheet)
+    if _TOTAL.fullmatch(next(filter(None, table.cells.iloc[-1]))) and len(table.rows) > 1:
+        table = table.where(table.rows != table.rows[-1])
     if len(table.rows) > MAX_ROWS:
         raise InputError(f"The sheet is above the limit of {MAX_ROWS:,} rows.")
     return table, {

@@ -75,16 +75,19 @@ def import_images(
     report = Report()
     unread = [file for file in files if file.path not in sheet.used_files]
     found = _import_files(dataset, unread, sheet, report, Stage(work, 0, _SHARE_OF_IMAGES))
-    changes = plan_changes(dataset, sheet, biopsies, found)
-    changes.save(Stage(work, _SHARE_OF_IMAGES, 1))
-    report.lesions = len(changes.new_lesions)
-    report.notes = sheet.notes + changes.notes + describe_overlaps(dataset, actor)
+    truths_set = 0
+    if sheet.labels or biopsies:
+        changes = plan_changes(dataset, sheet, biopsies, found)
+        changes.save(Stage(work, _SHARE_OF_IMAGES, 1))
+        report.lesions, truths_set = len(changes.new_lesions), changes.truths_set
+        report.notes = sheet.notes + changes.notes
+    report.notes += describe_overlaps(dataset, actor)
     lesions = Lesion.objects.filter(image__in=dataset.images.current(), malignant=True)
     if contradicted := lesions.filter(image__breast__malignant=False).count():
         report.notes.append(f"Malignant lesions in breasts that are not malignant: {contradicted}.")
     with work.writing():
         counts = {"added": report.added, "rejected": len(report.rejected)}
-        record(actor, "imported images", dataset, **counts, truths_set=changes.truths_set)
+        record(actor, "imported images", dataset, **counts, truths_set=truths_set)
         if biopsies:
             record(actor, "applied a pathology sheet", dataset, **biopsies.rule)
     return report

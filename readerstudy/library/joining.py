@@ -15,10 +15,12 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
+from operator import or_
 from typing import TypeVar
 
 import numpy as np
+from django.db.models import Q
 from numpy.typing import ArrayLike
 
 from evaluation.errors import InputError
@@ -100,23 +102,29 @@ def identifier(text: str) -> str:
 class Index:
     """The current images of some datasets, held or not, by their original names."""
 
-    def __init__(self, datasets: Iterable[Dataset]) -> None:
+    def __init__(self, datasets: Iterable[Dataset], only_for: Sequence[Reference] = ()) -> None:
+        """A few rows in `only_for` spare loading the images that they cannot fit."""
         self._alias = cache(_alias)
         self._images: dict[str, list[Image]] = defaultdict(list)
-        images = Image.objects.current().filter(dataset__in=datasets).defer("greyscale")
-        self.by_id = images.select_related("breast__exam__patient").in_bulk()
+        wanted = [Q(aliases__icontains=key) for row in only_for for key in self._keys(row)]
+        images = Image.objects.current().filter(reduce(or_, wanted, Q()), dataset__in=datasets)
+        self.by_id = images.defer("greyscale").select_related("breast__exam__patient").in_bulk()
         for image in self.by_id.values():
             for alias in image.aliases:
                 self._images[alias].append(image)
 
+    def _keys(self, row: Reference) -> list[str]:
+        """Of the most telling name that the row has, best first."""
+        if row.file:
+            return [self._alias("file", key) for key in keys_sought(row.file)]
+        if row.patient:
+            return [self._alias("patient", row.patient)]
+        return [self._alias("exam", name) for name in (row.exam, row.accession) if name]
+
     def images(self, row: Reference) -> list[Image]:
         """All that fit. A row needs a file, a patient or an exam's name; the rest narrows it."""
-        patient = self._alias("patient", row.patient)
+        keys, patient = self._keys(row), self._alias("patient", row.patient)
         exams = [self._alias("exam", name) for name in row.exam_names]
-        if row.file:
-            keys = [self._alias("file", key) for key in keys_sought(row.file)]
-        else:
-            keys = [patient] if row.patient else exams if row.exam or row.accession else []
         found = [
             image
             for image in next((self._images[key] for key in keys if key in self._images), [])

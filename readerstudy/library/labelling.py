@@ -39,7 +39,7 @@ def apply_labels(
         _set_truth(changes, breast, rows)
         _set_category(changes, breast, rows, "birads", "BI-RADS")
         _set_category(changes, breast, rows, "density", "density")
-        changes.set(breast, attributes=breast.attributes | _attributes(rows))
+        _set_attributes(changes, breast, rows)
     _set_exams(changes, by_breast)
     _note_birads(changes, by_breast)
 
@@ -111,19 +111,25 @@ def _note_disagreement(changes: Changes, rows: Iterable[Label], word: str) -> No
     changes.note(f"Rows {name_rows(rows)} disagree on one breast’s {word}, so none was taken.")
 
 
-def _attributes(rows: Iterable[Label]) -> dict[str, str]:
+def _set_attributes(changes: Changes, breast: Breast, rows: Sequence[Label]) -> None:
     """Where a breast's rows differ, as its views or lesions may, all their values are kept."""
     values = defaultdict(set)
     for row in rows:
         for name, value in row.attributes.items():
             values[name].add(value)
-    return {name: "/".join(sorted(own)) for name, own in values.items()}
+    given = {name: "/".join(sorted(own)) for name, own in values.items()}
+    for name, value in given.items():
+        if breast.attributes.get(name, value) != value:
+            changes.note_rows(f"replaces an earlier value of “{name}”", rows)
+    changes.set(breast, attributes=breast.attributes | given)
 
 
 def _set_exams(changes: Changes, by_breast: _Rows) -> None:
     for exam_id in {changes.breasts[breast_id].exam_id for breast_id in by_breast}:
         exam = changes.exams[exam_id]
-        labelled = [each for each in changes.breasts_of[exam_id] if each.attributes]
+        labelled = [
+            each for each in changes.breasts_of[exam_id] if each.attributes or each.pk in by_breast
+        ]
         shared = {
             name: value
             for breast in labelled[:1]

@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import Generic, TypeVar
 
 from evaluation.errors import InputError
@@ -29,12 +30,19 @@ class Identity:
 class _Named(Generic[T]):
     """Things that each name a file, by the end of its path or else by a UID in its header."""
 
-    def __init__(self, paths: Mapping[str, list[str]], names: Iterable[tuple[str, T]]) -> None:
+    def __init__(self, paths: Iterable[str], names: Sequence[tuple[str, T]]) -> None:
+        by_key = defaultdict(list)
+        for path in paths if names else ():
+            for key in keys_offered(path):
+                by_key[key].append(path)
         self.by_path: dict[str, list[T]] = defaultdict(list)
         self.by_uid: dict[str, list[T]] = defaultdict(list)
         self._ambiguous: set[str] = set()
         for name, thing in names:
-            named = next((paths[key] for key in keys_sought(name) if key in paths), [])
+            named = next((by_key[key] for key in keys_sought(name) if key in by_key), [])
+            if len(named) > 1:
+                suffix = PurePosixPath(name).suffix.casefold()
+                named = [path for path in named if path.casefold().endswith(suffix)] or named
             if len(named) == 1:
                 self.by_path[named[0]].append(thing)
             elif named:
@@ -54,15 +62,13 @@ class _Named(Generic[T]):
 class FileMatches:
     """Which rows name each of an import's files, as their image or as a lesion's mask."""
 
-    def __init__(self, paths: Iterable[str], labels: Sequence[Label]) -> None:
-        by_key = defaultdict(list)
-        for path in paths:
-            for key in keys_offered(path):
-                by_key[key].append(path)
+    def __init__(self, paths: Sequence[str], labels: Sequence[Label]) -> None:
         masks = {name for label in labels for each in label.outlines for name in each.masks}
-        self.masks = _Named(by_key, ((name, name) for name in masks))
+        self.masks = _Named(paths, [(name, name) for name in masks])
+        # A mask often has its image's name, in another folder.
         self.labels = _Named(
-            by_key, ((each.reference.file, each) for each in labels if each.reference.file)
+            (path for path in paths if path not in self.masks.by_path),
+            [(each.reference.file, each) for each in labels if each.reference.file],
         )
 
 

@@ -51,8 +51,8 @@ def search(dataset: Dataset, text: str) -> list[int]:
     """Exams by a pseudonym, or by an original record number, accession, UID or file name."""
     if not (text := text.strip()):
         return []
-    index = Index([dataset])
     rows = (Reference(patient=text), Reference(exam=text), Reference(file=text))
+    index = Index([dataset], only_for=rows)
     found = {image.breast.exam_id for row in rows for image in index.images(row)}
     if len(start := text.casefold().removeprefix("exam ")) >= _SHORTEST_PSEUDONYM:
         named = Q(pseudonym__startswith=start) | Q(patient__pseudonym__startswith=start)

@@ -38,6 +38,7 @@ _BENIGN = ("fibroadenoma", "cyst", "fibrocystic change", "fat necrosis", "adenos
 # Studies differ on these, so they have no default.
 _HIGH_RISK = ("ADH", "ALH", "LCIS", "FEA", "radial scar", "papilloma", "phyllodes")
 _TERMS = {plain(term): term for term in (*_MALIGNANT, *_BENIGN, *_HIGH_RISK)}
+_LONGEST_NUMBER = 16
 _BOTH_SIDES = ("b", "both", "bilateral")
 
 
@@ -136,6 +137,8 @@ def apply_biopsies(changes: Changes, biopsies: Biopsies, index: Index) -> None:
             changes.note_rows("does not say which breast was biopsied", [label])
         elif not found:
             fault = "fits none of its patient’s exams" if of_patient else "matches no image"
+            if not of_patient and (of_patient := _with_other_zeros(index, anywhere)):
+                fault = "matches only with other leading zeros, which spreadsheets drop"
             changes.note_rows(fault, [label])
         for breast in found if row.side else ():
             by_breast[breast.pk].append(label)
@@ -144,12 +147,27 @@ def apply_biopsies(changes: Changes, biopsies: Biopsies, index: Index) -> None:
     for breast_id, rows in by_breast.items():
         _set_worst(changes, changes.breasts[breast_id], rows)
     changes.note(f"Breasts with a biopsy: {len(by_breast):,}.")
-    if biopsies.others_are_negative:
+    if biopsies.others_are_negative and not by_breast:
+        changes.note("No biopsy fits this dataset, so no breast was declared negative.")
+    elif biopsies.others_are_negative:
         _declare_negative(changes, set(by_breast), in_doubt)
 
 
 def _breasts(index: Index, row: Reference) -> set[Breast]:
     return {image.breast for image in index.images(row)}
+
+
+def _with_other_zeros(index: Index, row: Reference) -> set[Breast]:
+    """Too loose to join on, but enough to keep a cancer from being declared negative."""
+    return {
+        breast
+        for width in range(_LONGEST_NUMBER + 1)
+        for padded in (
+            Reference(patient=row.patient and row.patient.lstrip("0").zfill(width)),
+            Reference(accession=row.accession and row.accession.lstrip("0").zfill(width)),
+        )
+        for breast in _breasts(index, replace(padded, side=row.side))
+    }
 
 
 def _within_window(breasts: set[Breast], row: Reference, window_days: int) -> set[Breast]:

@@ -21,6 +21,8 @@ from readerstudy.library.staging import LABELS, PATHOLOGY, Staging
 from readerstudy.library.uploads import read_staged_sheets
 
 _EXAMPLES, _SAMPLE_ROWS = 3, 8
+# Joining holds the whole dataset in memory, which beyond this is work for a worker.
+_MOST_IMAGES_REHEARSED = 20_000
 
 
 @dataclass(frozen=True)
@@ -80,10 +82,13 @@ def preview_upload(upload: Upload) -> Preview:
     preview.has_lesions = any(label.outlines for label in sheet.labels)
     # The mapping's own notes would repeat what the page shows.
     preview.notes = [] if preview.labels else list(sheet.notes)
-    # Which rows fit new images shows only once their headers have been read.
-    preview.notes += (
-        _name_files(files, sheet) if files else plan_changes(dataset, sheet, biopsies).notes
-    )
+    if files:
+        # Which rows fit new images shows only once their headers have been read.
+        preview.notes += _name_files(files, sheet)
+    elif dataset.images.count() <= _MOST_IMAGES_REHEARSED:
+        preview.notes += plan_changes(dataset, sheet, biopsies).notes
+    else:
+        preview.notes.append("For a dataset this large, only the report lists conflicts.")
     return preview
 
 

@@ -4,6 +4,7 @@ import io
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
@@ -84,9 +85,10 @@ def server_path(folder: str) -> Path:
         raise InputError("This server has no import folder. Set READERSTUDY_IMPORT_ROOT.")
     root = Path(settings.IMPORT_ROOT).resolve()
     # One message for both, so that it does not reveal what exists outside.
-    if not ((path := (root / folder).resolve()).is_relative_to(root) and path.exists()):
-        raise InputError(f"The server’s import folder holds no “{folder}”.")
-    return path
+    with suppress(OSError):
+        if (path := (root / folder).resolve(strict=True)).is_relative_to(root):
+            return path
+    raise InputError(f"The server’s import folder holds no “{folder}”.")
 
 
 def is_archive(name: str) -> bool:

@@ -81,7 +81,7 @@ def store(dataset: Dataset, ready: Prepared, work: Work) -> Image:
     exam_pseudonym = pseudonym("exam", key, who.exam)
     if not (who.exam or image.tags):
         same_exam = dataset.images.current().filter(breast__exam__pseudonym=exam_pseudonym)
-        if same_exam.filter(breast__side=who.side, view=who.view).exists():
+        if same_exam.filter(breast__side=who.side, view=who.view, tags=[]).exists():
             raise InputError(
                 "The patient already has this view. Add an “exam” column to the sheet."
             )

@@ -82,6 +82,15 @@ def test_the_rule_spares_breasts_in_doubt_and_is_recorded(apply):
 
 
 def test_a_cancer_without_a_side_clears_neither_breast(apply):
-    notes = apply("P2,,,2021-07-01,IDC\n", "--others-negative")
-    assert truths()[4:] == [None, None]
+    notes = apply("P2,,,2021-07-01,IDC\n,A0,L,,cyst\n", "--others-negative")
+    assert truths() == [False] * 4 + [None] * 2
     assert "Row 2 does not say which breast was biopsied." in notes
+
+
+def test_a_number_that_does_not_match_never_makes_a_cancer_negative(apply):
+    import_files({"x": scan(9, "0042")})
+    apply("Nobody,,L,,IDC\n", "--others-negative")
+    assert truths() == [None] * 7
+    notes = apply("42,,L,,IDC\n,A0,L,,cyst\n", "--others-negative")
+    assert truths() == [False] * 6 + [None]
+    assert "leading zeros" in notes[0]

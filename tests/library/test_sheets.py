@@ -13,8 +13,9 @@ from evaluation.tables import read_table
 from readerstudy.library.dates import read_dates
 from readerstudy.library.labels import read_label_sheet
 from readerstudy.library.models import Breast, Exam, Image, Lesion
+from readerstudy.library.pixels import render
 from tests.factories import breast_pixels, import_files, picture_file
-from tests.library.samples import run_import, scan, truths, write
+from tests.library.samples import run_import, scan, truths, write, zipped
 
 pytestmark = pytest.mark.django_db
 ROWS = [
@@ -43,6 +44,18 @@ def workbook():
     return buffer.getvalue()
 
 
+def open_document():
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = (f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>" for row in ROWS)
+    return zipped(
+        {
+            "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+            "META-INF/manifest.xml": "<manifest:manifest/>",
+            "content.xml": f'<table:table table:name="Cases">{"".join(rows)}</table:table>',
+        }
+    )
+
+
 @pytest.mark.parametrize(
     "sheet",
     [
@@ -52,9 +65,11 @@ def workbook():
         delimited(";").replace("2021-03-14", "14.03.2021").replace("2020-01-02", "2.1.20"),
         delimited(",").replace("2021-03-14", "3/14/2021").replace("2020-01-02", "1/2/2020"),
         delimited(",").replace(",L,", ",Left,").replace("4B", "BI-RADS IVb").replace(",C,", ",3,"),
+        delimited(",") + "\nTotal,,,,,,,217,",
         workbook(),
+        open_document(),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_everyday_variants_give_the_same_library(tmp_path, sheet):
     write(tmp_path, PICTURES | {"labels": sheet})
@@ -126,11 +141,11 @@ def test_every_shape_of_lesion_follows_the_flip(tmp_path):
         "a,1,R,CC,malignant,Masses,8,24,24,48,,,,,\n"
         "a,1,R,CC,benign,microcalcifications,,,,,16,48,8,,\n"
         'a,1,R,CC,benign,Mrs Doe,,,,,,,,"[[0, 0], [32, 0], [32, 24]]",\n'
-        "b,2,R,CC,malignant,mass,,,,,,,,,masks/m.png\n"
+        "b,2,R,CC,malignant,mass,,,,,,,,,masks/b.png\n"
         "b,2,R,CC,malignant,mass,900,900,950,950,,,,,\n"
     )
     files = {name: PICTURES[name] for name in ("a.png", "b.png")}
-    write(tmp_path, files | {"masks/m.png": picture_file(mask), "s.csv": sheet})
+    write(tmp_path, files | {"masks/b.png": picture_file(mask), "s.csv": sheet})
     report = run_import(tmp_path, "--labels", tmp_path / "s.csv")
     assert (report["rejected"], truths()) == ([], [True, True])
     assert "Row 6 of s.csv marks a place outside its image." in report["notes"]
@@ -181,3 +196,15 @@ def test_a_date_is_read_in_the_order_that_its_column_proves(day, spelling):
     days = [day, date(2020, 1, 31)]
     text = "date\n" + "\n".join(each.strftime(spelling) for each in days)
     assert read_dates(read_table(text.encode(), {"date": ["date"]}), "date") == days
+
+
+def test_real_masks_land_on_their_masses(data, tmp_path):
+    name = "Mass-Training_P_00001_LEFT"
+    rows = [f"{name}_{view}_FULL,1,L,{view},{name}_{view}_MASK" for view in ("CC", "MLO")]
+    write(tmp_path, {"s.csv": "\n".join(["file,patient,side,view,mask", *rows])})
+    folder = data / "mammograms/images/cbis-ddsm-mask-sample"
+    assert run_import(folder, "--labels", tmp_path / "s.csv")["rejected"] == []
+    for image in Image.objects.all():
+        left, top, right, bottom = np.multiply(image.lesions.get().box, 512).astype(int)
+        grey = render(image, 512)
+        assert grey[top:bottom, left:right].mean() > np.percentile(grey[grey > 0], 75)

@@ -1,20 +1,9 @@
-import io
-import zipfile
-
 import pytest
 
 from evaluation.errors import InputError
 from readerstudy.imaging import files
 from readerstudy.library import sources
-from tests.library.samples import run_import, scan, write
-
-
-def zipped(members):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
+from tests.library.samples import run_import, scan, write, zipped
 
 
 @pytest.mark.django_db
