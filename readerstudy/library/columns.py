@@ -87,6 +87,9 @@ def _named_roles(headings: list[str], known: Columns, chosen: Mapping[str, str])
         for heading in filter(None, (by_key.get(plain(each)) for each in spellings)):
             if not claimed and heading not in roles:
                 roles[heading], claimed = role, [heading]
+    # Without any shape, a column of findings is only something to stratify by.
+    if set(roles.values()) & set(OUTLINE_COLUMNS) == {"lesion type"}:
+        return {heading: role for heading, role in roles.items() if role != "lesion type"}
     return roles
 
 

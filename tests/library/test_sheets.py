@@ -105,12 +105,12 @@ def test_columns_that_may_identify_are_not_kept():
         "Radiologist": ["Dr A", "Dr B"] * 4,
         "Hospital No": range(8),
         "Size mm": [f"1{at}.5" for at in range(8)],
-        "Histotype": ["ductal", "lobular"] * 4,
+        "Finding": ["mass", "none"] * 4,
         "site_id": "NNNNSSSS",
     }
     rows = [list(columns), *(map(str, row) for row in zip(*columns.values(), strict=True))]
     (first, *_) = read_label_sheet(delimited(",", rows).encode()).labels
-    assert first.attributes == {"Size mm": "10.5", "Histotype": "ductal", "site_id": "N"}
+    assert first.attributes == {"Size mm": "10.5", "Finding": "mass", "site_id": "N"}
 
 
 def test_an_attribute_is_the_exams_only_when_its_breasts_share_it():
