@@ -9,35 +9,42 @@ from evaluation.ueq.questionnaire import ANSWERS, NEUTRAL, Questionnaire
 
 _SEPARATION = 1.6
 _BIRADS_BORDERS = (-0.4, 0.2, 0.6, 0.9, 1.4, 2.0)
+_PROBABILITIES = ((-1.5, *_BIRADS_BORDERS, 3), (0, 1, 2, 4, 10, 50, 95, 100))
 _AI_PULL = 1.1
 _MEDIAN_SECONDS = 38
 _ASSISTED_TIME_RATIO = 0.85
 
 
 def simulate_reads(schedule: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """Return `birads` and `seconds` for rows of `reader`, `case`, `truth` and `ai_probability`.
+    """Return `birads`, `probability` and `seconds` for each row of a schedule.
 
-    Suspicion is a sum of normal reader, case and error terms, as in Roe and Metz (Acad Radiol
-    1997). `ai_probability` is NaN where no AI is shown; elsewhere it pulls suspicion its way.
+    Its columns are `reader`, `case`, `session`, `truth` and `ai`. Suspicion is a sum of normal
+    reader, case and error terms, as in Roe and Metz (Acad Radiol 1997). `ai` is NaN where no AI is
+    shown; elsewhere it runs from 0 to 1 and pulls suspicion its way.
     """
     rng = np.random.default_rng(seed)
 
-    def effect(column: str, sd: float) -> NDArray[np.float64]:
-        codes, names = pd.factorize(schedule[column], sort=True)
-        return rng.normal(0, sd, len(names))[codes]
+    def effect(sd: float, *columns: str) -> NDArray[np.float64]:
+        groups = schedule.groupby(list(columns))
+        return rng.normal(0, sd, groups.ngroups)[groups.ngroup().to_numpy()]
 
-    ai = schedule["ai_probability"].to_numpy(dtype=float)
+    ai = schedule["ai"].to_numpy(dtype=float)
     suspicion = (
-        schedule["truth"].to_numpy(dtype=float) * (_SEPARATION + effect("reader", 0.25))
-        + effect("reader", 0.2)
-        + effect("case", 0.7)
-        + rng.normal(0, 0.7, len(schedule))
+        schedule["truth"].to_numpy(dtype=float) * (_SEPARATION + effect(0.25, "reader"))
+        + effect(0.2, "reader")
+        + effect(0.7, "case")
+        # Shared by both steps of a sequential read.
+        + effect(0.7, "reader", "case", "session")
         + _AI_PULL * np.nan_to_num(ai - 0.5)
     )
-    pace = effect("reader", 0.25) + effect("case", 0.25) + rng.normal(0, 0.2, len(schedule))
+    pace = effect(0.25, "reader") + effect(0.25, "case") + rng.normal(0, 0.2, len(schedule))
     seconds = _MEDIAN_SECONDS * np.exp(pace) * np.where(np.isnan(ai), 1, _ASSISTED_TIME_RATIO)
-    categories = np.array(FORCED_CHOICES)[np.searchsorted(_BIRADS_BORDERS, suspicion)]
-    return pd.DataFrame({"birads": categories, "seconds": seconds}, index=schedule.index)
+    simulated = {
+        "birads": np.array(FORCED_CHOICES)[np.searchsorted(_BIRADS_BORDERS, suspicion)],
+        "probability": np.interp(suspicion, *_PROBABILITIES).round().astype(int),
+        "seconds": seconds.round(3),
+    }
+    return pd.DataFrame(simulated, index=schedule.index)
 
 
 def simulate_responses(questionnaire: Questionnaire, people: int, seed: int) -> list[list[int]]:

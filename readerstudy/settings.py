@@ -4,15 +4,20 @@ import os
 import secrets
 import tempfile
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 import environ
+from django.core.exceptions import ImproperlyConfigured
 
 from evaluation.resources import RESOURCES
 from readerstudy.cli import home_folder
 
 env = environ.Env()
+
+# A read that was open before this moment has lived through a restart.
+STARTED_AT = datetime.now(UTC)
 
 HOME = home_folder()
 HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -100,8 +105,14 @@ INSTALLED_APPS = [
     "django.forms",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "django_filters",
     "django_htmx",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "knox",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -154,13 +165,49 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword", "UserAttributeSimilarity")
 ]
+ACCOUNT_ADAPTER = "readerstudy.accounts.adapters.AccountAdapter"
+ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = False
 LOGIN_REDIRECT_URL = "home"
 PASSWORD_RESET_TIMEOUT = 7 * 24 * 3600
+# Addresses are entered by whoever invites, and their owners cannot change them.
+MFA_ALLOW_UNVERIFIED_EMAIL = True
+MFA_TOTP_ISSUER = "readerstudy"
+
+SENDS_EMAIL = bool(env.str("READERSTUDY_EMAIL_URL", default=""))
+if SENDS_EMAIL:
+    if not PUBLIC_URL:
+        raise ImproperlyConfigured("READERSTUDY_EMAIL_URL needs READERSTUDY_URL, for its links.")
+    vars().update(env.email_url("READERSTUDY_EMAIL_URL"))
+    DEFAULT_FROM_EMAIL = env.str("READERSTUDY_EMAIL_FROM")
+    EMAIL_TIMEOUT = 10
+
+if _issuer := env.str("READERSTUDY_OIDC_URL", default=""):
+    SOCIALACCOUNT_PROVIDERS = {
+        "openid_connect": {
+            "OAUTH_PKCE_ENABLED": True,
+            "APPS": [
+                {
+                    "provider_id": "institution",
+                    "name": env.str("READERSTUDY_OIDC_NAME", default="your institution"),
+                    "client_id": env.str("READERSTUDY_OIDC_CLIENT_ID"),
+                    "secret": env.str("READERSTUDY_OIDC_SECRET"),
+                    "settings": {"server_url": _issuer},
+                }
+            ],
+        }
+    }
+    # Browsers apply this rule to where the sign-in form is redirected.
+    CONTENT_SECURITY_POLICY["DIRECTIVES"]["form-action"].append(urljoin(_issuer, "/"))
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["rest_framework.authentication.SessionAuthentication"],
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "rest_framework.authentication.SessionAuthentication",
+        "knox.auth.TokenAuthentication",
+    ],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "EXCEPTION_HANDLER": "readerstudy.web.api.errors.handle_error",

@@ -20,12 +20,15 @@ from readerstudy.library.labels import read_label_sheet
 from readerstudy.library.models import Breast
 from readerstudy.library.sources import SourceFile
 from readerstudy.reading import reads
+from readerstudy.reading.clock import Report
+from readerstudy.reading.enrolment import enrol
 from readerstudy.studies.case_list import draw_case_list
-from readerstudy.studies.drafting import create_study, set_design
+from readerstudy.studies.drafting import choose_model, create_study
 from readerstudy.studies.launching import launch
-from readerstudy.studies.protocol import GROUPS, Stratum
+from readerstudy.studies.protocol import Stratum
 from readerstudy.studies.roles import add_member
 
+EXPERIENCE = {"speciality": "Breast radiologist", "years": 12, "exams_per_year": 5000}
 _serial = itertools.count()
 
 
@@ -113,26 +116,33 @@ def plant_model(dataset, name="Model", probability=None, heatmap=bytes(range(0, 
     return model
 
 
-def truth_strata(dataset, per_class):
-    groups = ("Not malignant", "Malignant")
-    return [Stratum(dataset=dataset.name, where=GROUPS[each], count=per_class) for each in groups]
+def truth_strata(per_class):
+    truths = ("not malignant", "malignant")
+    return [Stratum(where={"truth": (truth,)}, count=per_class) for truth in truths]
 
 
-def make_draft(dataset=None, model=None, *, per_class=2, readers=2, unit="exam", **protocol):
+def make_draft(dataset=None, model=None, *, per_class=2, readers=2, sites=(), **protocol):
+    """With no washout and no display check, unless the protocol says otherwise."""
     coordinator = make_user(can_coordinate=True)
-    dataset = dataset or make_dataset(patients=2 * per_class)
+    spare = 2 * protocol.get("reserves", 0) + 2 * protocol.get("practice_cases", 0)
+    dataset = dataset or make_dataset(patients=2 * per_class + spare)
     dataset.members.add(coordinator)
-    study = create_study(f"Study {next(_serial)}", coordinator)
-    set_design(study, model or plant_model(dataset), coordinator, **{"washout_days": 0} | protocol)
-    draw_case_list(study, unit, truth_strata(dataset, per_class), 7, coordinator)
-    for _ in range(readers):
-        add_member(study, make_user(), "reader", coordinator)
+    usual = {"seed": 7, "washout_days": 0, "checks_display": False, "datasets": [dataset.name]}
+    settings = usual | {"strata": truth_strata(per_class)} | protocol
+    study = create_study(f"Study {next(_serial)}", coordinator, **settings)
+    choose_model(study, model or plant_model(dataset), coordinator)
+    draw_case_list(study, coordinator)
+    for site in sites or [""] * readers:
+        add_member(study, make_user(), "reader", coordinator, site)
     return study
 
 
 def make_study(*arguments, **options):
+    """Launched, and with every reader's consent."""
     study = make_draft(*arguments, **options)
-    launch(study, member(study, "coordinator").user)
+    launch(study, boss(study))
+    for reader in study.memberships.filter(role="reader"):
+        enrol(reader, EXPERIENCE)
     return study
 
 
@@ -140,6 +150,10 @@ def member(study, role="reader"):
     return study.memberships.filter(role=role).first()
 
 
-def read(assignment, birads="1", interruptions=()):
+def boss(study):
+    return member(study, "coordinator").user
+
+
+def read(assignment, birads="1", interruptions=(), **more):
     reads.open_read(assignment)
-    reads.answer(assignment, birads, "key", interruptions)
+    reads.answer(assignment, {"birads": birads, **more}, "key", Report(interruptions))

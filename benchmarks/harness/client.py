@@ -2,11 +2,30 @@
 
 import re
 import time
+from html.parser import HTMLParser
 from typing import Any
 
 import requests
+import tomli_w
 
 PASSWORD = "a long enough password"
+
+
+class _FormReader(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.fields: dict[str, list[str]] = {}
+        self._select = ""
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        given = {name: value or "" for name, value in attrs}
+        if tag == "select":
+            self._select = given["name"]
+        is_off = given.get("type") in ("checkbox", "radio") and "checked" not in given
+        if (tag == "input" and "name" in given and not is_off) or "selected" in given:
+            default = "on" if "checked" in given else ""
+            name = given.get("name", self._select)
+            self.fields.setdefault(name, []).append(given.get("value", default))
 
 
 class Client:
@@ -52,10 +71,21 @@ class Client:
         invited.sign_in(username)
         return invited
 
-    def design(self, study_path: str, **chosen: str) -> None:
-        """With the first model and no washout."""
-        fields = {"model": 1, "washout_days": 0, "primary_endpoint": "auc", "positive_from": "4B"}
-        self.submit(f"{study_path}design/", **fields | chosen)
+    def create_study(self, name: str, protocol: dict[str, Any]) -> str:
+        """From the tables of a protocol file. Returns the study's path."""
+        file = ("protocol.toml", tomli_w.dumps(protocol))
+        page = self._send("POST", "/studies/new/", data={"name": name}, files={"file": file})
+        return page.url.removeprefix(self.address)
+
+    def resubmit(self, path: str, **changes: Any) -> Any:
+        """Send a page's form as it is filled in, but for these changes."""
+        form = _FormReader()
+        form.feed(self.get(path).text.partition("<main")[2])
+        return self.submit(path, **form.fields | changes)
+
+    def join(self, study_path: str) -> None:
+        experience = {"speciality": "Other", "years": 0, "exams_per_year": 0}
+        self.submit(f"{study_path}join/", consents="on", **experience)
 
     def launch(self, study_path: str) -> None:
         self.wait_for_job(study_path)

@@ -57,10 +57,15 @@ def launch_study(address: str) -> None:
         "/models/train/", name="Tiny", datasets=1, preset="tiny", test_percent=0, seed=1
     )
     coordinator.wait_for_job("/models/1/")
-    coordinator.submit("/studies/new/", name="Benchmark")
-    coordinator.submit(
-        f"{STUDY}cases/", unit="exam", seed=1, **{f"count-2-{at}": CASES // 2 for at in (4, 5)}
-    )
-    coordinator.design(STUDY, design="separate", order="per_reader")
-    coordinator.invite(STUDY, "reader", "reader")
+    strata = [{"where": {"truth": t}, "count": CASES // 2} for t in ("malignant", "not malignant")]
+    protocol = {
+        "design": {"design": "separate"},
+        "cases": {"datasets": ["large"], "strata": strata, "seed": 1},
+        "room": {"checks_display": False},
+    }
+    coordinator.create_study("Benchmark", protocol)
+    coordinator.resubmit(f"{STUDY}protocol/design/", model=1)
+    coordinator.resubmit(f"{STUDY}protocol/cases/")
+    reader = coordinator.invite(STUDY, "reader", "reader")
     coordinator.launch(STUDY)
+    reader.join(STUDY)

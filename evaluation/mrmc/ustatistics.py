@@ -12,7 +12,7 @@ from itertools import combinations_with_replacement
 from typing import Self
 
 import numpy as np
-from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
+from threadpoolctl import ThreadpoolController
 
 from evaluation.errors import InputError
 from evaluation.mrmc.fit import ONE_CASE, ONE_READER, OverallTest, Uncertainty

@@ -20,11 +20,21 @@ class User(AbstractUser):
                 Lower("username"),
                 name="username_ignores_case",
                 violation_error_message="Somebody already has that username.",
-            )
+            ),
+            models.UniqueConstraint(
+                Lower("email"),
+                condition=~models.Q(email=""),
+                name="email_once",
+                violation_error_message="Somebody already has that email address.",
+            ),
         ]
 
     def __str__(self) -> str:
         return self.name or self.username
+
+    @property
+    def has_joined(self) -> bool:
+        return self.has_usable_password() or self.last_login is not None
 
     @property
     def is_coordinator(self) -> bool:

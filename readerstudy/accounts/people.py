@@ -1,5 +1,6 @@
-"""Creating accounts. There is no open sign-up."""
+"""Creating and blocking accounts. There is no open sign-up."""
 
+from allauth.mfa.models import Authenticator
 from django.contrib.auth.tokens import default_token_generator
 from django.core.signing import Signer
 from django.db import transaction
@@ -39,7 +40,7 @@ def invite(user: User, actor: User) -> None:
 
 def may_issue_invitation(user: User, actor: User) -> bool:
     """A link sets the password, so only administrators may issue one for an account in use."""
-    return actor.is_superuser or (user.invited_by_id == actor.pk and not user.has_usable_password())
+    return actor.is_superuser or (user.invited_by_id == actor.pk and not user.has_joined)
 
 
 def issue_invitation(user: User, actor: User) -> dict[str, str]:
@@ -51,3 +52,22 @@ def issue_invitation(user: User, actor: User) -> dict[str, str]:
         "uidb64": urlsafe_base64_encode(str(user.pk).encode()),
         "token": default_token_generator.make_token(user),
     }
+
+
+@transaction.atomic
+def change_account(user: User, actor: User, **changes: object) -> None:
+    """Blocking, with `is_active=False`, also ends the person's sessions."""
+    if user == actor and not all(changes.get(name, True) for name in ("is_active", "is_superuser")):
+        raise InputError("Another administrator has to do that, so that the server keeps one.")
+    new = {name: value for name, value in changes.items() if value != getattr(user, name)}
+    if new:
+        old = {name: getattr(user, name) for name in new}
+        User.objects.filter(pk=user.pk).update(**new)
+        user.refresh_from_db()
+        record(actor, "changed an account", user, old=old, new=new)
+
+
+@transaction.atomic
+def reset_second_factor(user: User, actor: User) -> None:
+    Authenticator.objects.filter(user=user).delete()
+    record(actor, "removed the second factor", user)

@@ -19,5 +19,8 @@ class Event(models.Model):
 
 def record(actor: Any, action: str, subject: models.Model, **details: Any) -> None:
     """Call inside the transaction that makes the change, so that neither exists alone."""
-    name = f"{subject._meta.label_lower}:{subject.pk}"
-    Event.objects.create(actor=actor, action=action, subject=name, details=details)
+    Event.objects.create(actor=actor, action=action, subject=subject_name(subject), details=details)
+
+
+def subject_name(subject: models.Model) -> str:
+    return f"{subject._meta.label_lower}:{subject.pk}"

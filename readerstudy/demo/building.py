@@ -26,12 +26,12 @@ from readerstudy.library.importing import import_images
 from readerstudy.library.labels import read_label_sheet
 from readerstudy.library.models import Dataset
 from readerstudy.library.sources import local_files
-from readerstudy.reading.monitoring import lock_data
+from readerstudy.reading.locking import lock_data
 from readerstudy.studies.case_list import draw_case_list
-from readerstudy.studies.drafting import create_study, set_design
+from readerstudy.studies.drafting import choose_model, create_study
 from readerstudy.studies.launching import launch
 from readerstudy.studies.models import Role, Study
-from readerstudy.studies.protocol import GROUPS, Stratum
+from readerstudy.studies.protocol import Stratum
 from readerstudy.studies.roles import add_member
 
 FINISHED_STUDY = "Simulated crossover"
@@ -47,6 +47,12 @@ _PATIENTS = 130
 _TEST_PERCENT = 35
 _SIMULATED_READERS = 8
 _SEED = 1
+_FINISHED: dict[str, Any] = {
+    "further_endpoints": ["time", "sensitivity", "specificity"],
+    "subgroups": ["reader_experience"],
+}
+# No washout, so that a visitor can read both sessions, lock the data and see results.
+_OPEN: dict[str, Any] = {"washout_days": 0, "practice_cases": 2, "checks_display": False}
 
 
 def is_built() -> bool:
@@ -84,13 +90,10 @@ def build_demo(work: Work) -> None:
     ]
     for user in simulated:
         invite(user, coordinator)
-    finished = _launch_study(FINISHED_STUDY, model, simulated, users, per_class=22, washout_days=28)
-    simulate_study(finished, _SEED)
+    finished = _launch_study(FINISHED_STUDY, model, simulated, users, per_class=22, **_FINISHED)
+    simulate_study(finished)
     lock_data(finished, coordinator)
-    # No washout, so that a visitor can read both sessions, lock the data and see results.
-    still_open = _launch_study(
-        OPEN_STUDY, model, [users["reader"]], users, per_class=4, washout_days=0
-    )
+    still_open = _launch_study(OPEN_STUDY, model, [users["reader"]], users, per_class=4, **_OPEN)
     add_member(still_open, users["evaluator"], Role.EVALUATOR, coordinator)
 
     description = {
@@ -137,18 +140,18 @@ def _launch_study(
     users: dict[str, User],
     *,
     per_class: int,
-    washout_days: int,
+    **settings: Any,
 ) -> Study:
     coordinator, dataset = users["coordinator"], model.datasets.get()
-    study = create_study(name, coordinator)
     instructions = "These are drawn phantoms, not patients. Rate the more suspicious breast."
-    set_design(study, model, coordinator, washout_days=washout_days, instructions=instructions)
+    study = create_study(name, coordinator, seed=_SEED, instructions=instructions, **settings)
+    choose_model(study, model, coordinator)
     strata = [
-        Stratum(dataset=dataset.name, where=GROUPS[group], count=per_class)
-        for group in ("Not malignant", "Malignant")
+        Stratum(where={"truth": (truth,)}, count=per_class)
+        for truth in ("not malignant", "malignant")
     ]
     # Training has already predicted on its held-out patients, so there is no job to wait for.
-    draw_case_list(study, "exam", strata, _SEED, coordinator)
+    draw_case_list(study, coordinator, datasets=[dataset.name], strata=strata)
     for reader in readers:
         add_member(study, reader, Role.READER, coordinator)
     add_member(study, users["researcher"], Role.RESEARCHER, coordinator)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import waitress
+from django.core.cache import cache
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 
@@ -16,10 +17,12 @@ from readerstudy.jobs.heartbeat import repeating
 from readerstudy.jobs.models import Queue
 from readerstudy.jobs.queueing import requeue_stalled
 from readerstudy.library.uploads import dismiss_expired
+from readerstudy.reading.reminders import send_reminders
 
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8000
 _THREADS = 8
+_REMINDER_SECONDS = 3600
 
 
 @contextmanager
@@ -36,6 +39,9 @@ def background_work() -> Iterator[None]:
         )
         requeue_stalled()
         dismiss_expired()
+        # The cache is shared, so that several servers do not all send them.
+        if cache.add("reminders", True, _REMINDER_SECONDS):
+            send_reminders()
 
     try:
         with repeating(look_after):

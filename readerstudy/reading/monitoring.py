@@ -1,59 +1,67 @@
-"""Following a running study, without any view of accuracy, and locking its data."""
+"""Following a running study, without any view of answers or accuracy."""
 
-from django.db import transaction
-from django.db.models import Count, Max, Q, QuerySet
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from evaluation.errors import InputError
-from readerstudy.accounts.models import User
-from readerstudy.audit.models import record
-from readerstudy.reading.models import Answer
-from readerstudy.studies.launching import fingerprint
+from readerstudy.reading.clock import reading_seconds
+from readerstudy.reading.models import DisplayCheck, Flag, Read
+from readerstudy.reading.worklist import Worklist, worklist
 from readerstudy.studies.models import Membership, Study
+from readerstudy.studies.protocol import ASSISTED
 from readerstudy.studies.roles import readers
 
 
-def reader_progress(study: Study) -> QuerySet[Membership]:
-    answered = Q(assignments__reads__answered_at__isnull=False)
-    return (
-        readers(study)
-        .select_related("user")
-        .annotate(
-            total=Count("assignments", distinct=True),
-            done=Count("assignments", distinct=True, filter=answered),
-            interrupted=Count(
-                "assignments__reads", filter=answered & ~Q(assignments__reads__interruptions=[])
-            ),
-            last_answer_at=Max("assignments__reads__answered_at"),
-        )
-        .order_by("pk")
+@dataclass
+class ReaderProgress:
+    reader: Membership
+    worklist: Worklist
+    rushed: int = 0
+    interrupted: int = 0
+    last_answer_at: datetime | None = None
+    display_check: DisplayCheck | None = None
+    """The latest."""
+
+
+def reader_progress(study: Study) -> list[ReaderProgress]:
+    now, protocol = timezone.now(), study.protocol
+    rows = {
+        reader.pk: ReaderProgress(reader, worklist(reader, now))
+        for reader in readers(study).select_related("user")
+    }
+    answered = Read.objects.filter(
+        assignment__reader__study=study, assignment__session__gt=0, answered_at__isnull=False
     )
+    timing = ("opened_at", "answered_at", "paused_seconds", "interruptions")
+    for reader, arm, opened_at, answered_at, paused, interruptions in answered.values_list(
+        "assignment__reader", "assignment__arm", *timing
+    ).order_by("answered_at"):
+        row = rows[reader]
+        # Confirming an answer after the reveal is meant to be quick.
+        if answered_at and not (protocol.is_sequential and arm == ASSISTED):
+            row.rushed += reading_seconds(opened_at, answered_at, paused) < protocol.rushed_seconds
+        row.interrupted += bool(interruptions)
+        row.last_answer_at = answered_at
+    for check in DisplayCheck.objects.filter(reader__study=study).order_by("pk"):
+        rows[check.reader_id].display_check = check
+    return list(rows.values())
 
 
-@transaction.atomic
-def lock_data(study: Study, actor: User) -> None:
-    """End reading for good, which is what makes the results visible."""
-    study.refresh_from_db(from_queryset=Study.objects.select_for_update())
-    if study.state != Study.State.OPEN:
-        raise InputError("Only a study that is open for reading can be locked.")
-    # An answer holds its reader's row, so it lands wholly before the lock or is refused.
-    list(readers(study).select_for_update())
-    study.state, study.locked_at = Study.State.LOCKED, timezone.now()
-    study.answers_fingerprint = answers_fingerprint(study)
-    study.save()
-    record(actor, "locked the data", study, fingerprint=study.answers_fingerprint)
+def site_progress(progress: list[ReaderProgress]) -> list[tuple[str, int, int, int]]:
+    """Each site's current readers, cases read and cases in all."""
+    by_site = defaultdict(list)
+    for row in progress:
+        if not row.reader.is_withdrawn:
+            by_site[row.reader.site].append(row.worklist)
+    return [
+        (site, len(own), sum(each.done for each in own), sum(each.total for each in own))
+        for site, own in sorted(by_site.items())
+    ]
 
 
-def answers_fingerprint(study: Study) -> str:
-    answers = Answer.objects.filter(read__assignment__reader__study=study).values_list(
-        "read__assignment__reader__pseudonym",
-        "read__assignment__position",
-        "read__attempt",
-        "revision",
-        "birads",
-        "read__opened_at",
-        "read__answered_at",
-        "read__paused_seconds",
-        "read__interruptions",
-    )
-    return fingerprint(sorted(answers))
+def flags(study: Study) -> QuerySet[Flag]:
+    own = Flag.objects.filter(assignment__reader__study=study)
+    return own.select_related("assignment__case", "assignment__reader__user").order_by("-pk")

@@ -1,17 +1,21 @@
 """Opening and answering assignments. Every step can be repeated without harm."""
 
-from collections.abc import Iterable
-from datetime import datetime
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
-from evaluation.birads import FORCED_CHOICES
 from evaluation.errors import InputError
 from readerstudy.reading import clock
-from readerstudy.reading.models import Read
-from readerstudy.reading.worklist import worklist
+from readerstudy.reading.answers import checked_answer
+from readerstudy.reading.models import Answer, Read
+from readerstudy.reading.worklist import Status, worklist
 from readerstudy.studies.models import Assignment, Membership, Study
+from readerstudy.studies.protocol import ASSISTED, UNASSISTED
+
+CORRECTION_WINDOW = timedelta(minutes=2)
 
 
 class OutOfTurnError(InputError):
@@ -21,63 +25,158 @@ class OutOfTurnError(InputError):
 @transaction.atomic
 def open_read(assignment: Assignment) -> Read:
     """Start the clock, unless it is already running."""
-    reader, now = _take_turn(assignment)
-    if worklist(reader, now).upcoming[:1] != [assignment]:
+    now = _take_turn(assignment)
+    if worklist(assignment.reader, now).upcoming[:1] != [assignment]:
         raise OutOfTurnError("This is not your current case.")
-    read, created = assignment.reads.get_or_create(defaults={"opened_at": now, "last_seen_at": now})
-    if not created:
-        clock.hear_from_reader(read, now)
-        read.save()
+    if assignment.status != Status.OPEN:
+        return _start(assignment, now)
+    read = _running_read(assignment)
+    clock.hear_from_reader(read, now)
+    read.save()
     return read
 
 
+def _start(assignment: Assignment, now: datetime) -> Read:
+    attempt = assignment.reads.count() + 1 if assignment.status == Status.REOPENED else 1
+    assignment.set_status(Status.OPEN)
+    return assignment.reads.create(
+        attempt=attempt,
+        opened_at=now,
+        last_seen_at=now,
+        display_check=assignment.reader.display_checks.order_by("pk").last(),
+    )
+
+
 @transaction.atomic
-def update_clock(assignment: Assignment, event: str, interruptions: Iterable[str] = ()) -> Read:
+def update_clock(assignment: Assignment, event: str, report: clock.Report = clock.NOTHING) -> Read:
     """`event` is `heartbeat`, `pause` or `resume`."""
-    reader, now = _take_turn(assignment)
-    read = _running_read(assignment, reader)
+    now = _take_turn(assignment)
+    read = _running_read(assignment)
     if event == "heartbeat":
-        clock.hear_reading(read, now, interruptions)
+        clock.hear_reading(read, now, report)
     else:
-        clock.hear_from_reader(read, now, interruptions)
+        clock.hear_from_reader(read, now, report)
         (clock.pause if event == "pause" else clock.resume)(read, now)
     read.save()
     return read
 
 
+def checked(assignment: Assignment, given: Mapping[str, Any]) -> dict[str, Any]:
+    views = assignment.case.views.filter(days_earlier=0)
+    sides = list(views.values_list("image__breast__side", flat=True)) if given.get("marks") else []
+    return checked_answer(assignment.reader.study.protocol, given, sides)
+
+
 @transaction.atomic
 def answer(
-    assignment: Assignment, birads: str, key: str, interruptions: Iterable[str] = ()
+    assignment: Assignment,
+    given: Mapping[str, Any] | None,
+    key: str,
+    report: clock.Report = clock.NOTHING,
 ) -> None:
-    """Store the answer and stop the clock. A replay can only add interruptions."""
-    if birads not in FORCED_CHOICES:
-        raise InputError(f"BI-RADS must be one of {', '.join(FORCED_CHOICES)}.")
-    reader, now = _take_turn(assignment)
-    if replayed := assignment.reads.filter(answers__key=key, answers__birads=birads).first():
-        if reader.study.state == Study.State.OPEN:
-            clock.interrupt(replayed, now, interruptions)
-            replayed.save()
+    """Store the answer and stop the clock. A replay can only add interruptions.
+
+    `given` is None for a case that the reader has flagged and cannot read: a missing read.
+    """
+    values = {} if given is None else checked(assignment, given)
+    now = _take_turn(assignment)
+    if replayed := _stored(assignment, key, values):
+        if assignment.reader.study.state == Study.State.OPEN:
+            clock.interrupt(replayed.read, now, report.interruptions)
+            replayed.read.save()
         return
-    read = _running_read(assignment, reader)
-    clock.hear_reading(read, now, interruptions)
+    read = _running_read(assignment)
+    if given is None and not assignment.flags.exists():
+        raise InputError("Say what is wrong with the case before you skip it.")
+    if given is None:
+        clock.hear_from_reader(read, now, report)
+    else:
+        clock.hear_reading(read, now, report)
     clock.resume(read, now)
     read.answered_at = now
     read.save()
-    read.answers.create(key=key, birads=birads)
+    read.answers.create(key=key, at=now, values=values)
+    assignment.set_status(Status.ANSWERED)
+
+    if assignment.reader.study.protocol.is_sequential and assignment.arm == UNASSISTED:
+        # The images stay on show, so the second step begins at this very moment.
+        reveal = assignment.reader.assignments.get(case=assignment.case_id, arm=ASSISTED)
+        if values:
+            _start(reveal, now)
+        else:
+            reveal.set_status(Status.CANCELLED)
 
 
-def _take_turn(assignment: Assignment) -> tuple[Membership, datetime]:
-    """Queue behind this reader's other requests and any data lock, then read the clock."""
-    reader = Membership.objects.select_for_update().get(pk=assignment.reader_id)
-    return reader, timezone.now()
+@transaction.atomic
+def correct(assignment: Assignment, given: Mapping[str, Any], key: str) -> None:
+    """Add a revision to a mis-keyed answer. The first answer and its time stay as they are."""
+    values = checked(assignment, given)
+    now = _take_turn(assignment)
+    if _stored(assignment, key, values):
+        return
+    _refuse_if_closed(assignment.reader)
+    own = Read.objects.filter(assignment__reader=assignment.reader, answered_at__isnull=False)
+    read = own.order_by("pk").last()
+    if not read or not read.answered_at or read.assignment_id != assignment.pk:
+        raise OutOfTurnError("Only your latest answer can be corrected.")
+    if now - read.answered_at > CORRECTION_WINDOW or assignment.status != Status.ANSWERED:
+        raise OutOfTurnError("It is too late to correct that answer. Tell the coordinator.")
+    if assignment.is_practice or has_seen_the_ai(assignment):
+        raise OutOfTurnError("That answer is locked, because you have seen more of the case since.")
+    revision = read.answers.count() + 1
+    read.answers.create(revision=revision, key=key, at=now, values=values, reason="mis-keyed")
 
 
-def _running_read(assignment: Assignment, reader: Membership) -> Read:
+def has_seen_the_ai(assignment: Assignment) -> bool:
+    """Whether an unassisted answer could no longer be unassisted."""
+    assisted = Read.objects.filter(
+        assignment__reader=assignment.reader_id,
+        assignment__case=assignment.case_id,
+        assignment__arm=ASSISTED,
+    )
+    return assignment.arm == UNASSISTED and assisted.exists()
+
+
+@transaction.atomic
+def flag(assignment: Assignment, text: str) -> None:
+    _take_turn(assignment)
+    _running_read(assignment)
+    assignment.flags.get_or_create(text=text)
+
+
+def _stored(assignment: Assignment, key: str, values: Mapping[str, Any]) -> Answer | None:
+    if assignment.status == Status.WAITING:
+        return None
+    same_key = Answer.objects.filter(read__assignment=assignment, key=key).select_related("read")
+    return next((each for each in same_key if each.values == values), None)
+
+
+def _take_turn(assignment: Assignment) -> datetime:
+    """Queue behind this reader's other requests, deviations and the lock, then read the clock."""
+    reader = Membership.objects.select_for_update(no_key=True).get(pk=assignment.reader_id)
+    status, state = (
+        Assignment.objects.filter(pk=assignment.pk)
+        .values_list("status", "reader__study__state")
+        .get()
+    )
+    reader.study = assignment.reader.study
+    assignment.reader, assignment.status, reader.study.state = reader, status, state
+    return timezone.now()
+
+
+def _refuse_if_closed(reader: Membership) -> None:
     if reader.study.state != Study.State.OPEN:
         raise OutOfTurnError("The study’s data have been locked.")
-    read = assignment.reads.order_by("attempt").last()
-    if read is None:
-        raise OutOfTurnError("This case has not been opened.")
-    if read.answered_at:
+    if reader.is_withdrawn:
+        raise OutOfTurnError("You have been withdrawn from this study.")
+
+
+def _running_read(assignment: Assignment) -> Read:
+    _refuse_if_closed(assignment.reader)
+    if assignment.status == Status.ANSWERED:
         raise OutOfTurnError("This case already has an answer, which was kept.")
-    return read
+    if assignment.status == Status.CANCELLED:
+        raise OutOfTurnError("This case has been taken out of the study.")
+    if assignment.status != Status.OPEN:
+        raise OutOfTurnError("This case has not been opened.")
+    return assignment.reads.latest("attempt")

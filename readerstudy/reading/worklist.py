@@ -1,51 +1,96 @@
-"""What a reader may see now: the current assignment and the next, outside any washout."""
+"""What a reader may see now: the current case and the next, outside any washout."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
-from django.db.models import Exists, OuterRef, Subquery
+from django.db.models import Count, Q
 
 from readerstudy.reading.models import Read
 from readerstudy.studies.models import Assignment, Membership, Study
+from readerstudy.studies.protocol import ASSISTED
+from readerstudy.studies.scheduling import PRACTICE_SESSION
+
+Status = Assignment.Status
+_MOST_UPCOMING = 4  # Two cases, of two steps each.
 
 
 @dataclass(frozen=True)
 class Worklist:
     state: str
-    """`reading`, `washout`, `finished` or `closed`."""
+    """`joining`, `reading`, `washout`, `finished` or `closed`."""
     done: int
     total: int
-    upcoming: list[Assignment]
+    """Like `done`, in cases shown, so a sequential pair counts once. Practice is apart."""
+    practice_done: int
+    practice_total: int
+    upcoming: list[Assignment] = field(default_factory=list)
     unlocks_at: datetime | None = None
-    started: bool = False
-    """Whether the current assignment has been opened."""
+
+    @property
+    def started(self) -> bool:
+        """Whether the current assignment has been opened."""
+        return bool(self.upcoming) and self.upcoming[0].status == Status.OPEN
+
+
+def exposure(assignment: Assignment) -> tuple[int, int]:
+    """One showing of a case. The two steps of a sequential read share it."""
+    return assignment.case_id, assignment.session
 
 
 def worklist(reader: Membership, now: datetime) -> Worklist:
-    answered = Read.objects.filter(answered_at__isnull=False)
-    same_case = answered.filter(assignment__reader=reader, assignment__case=OuterRef("case"))
-    pending = list(
-        reader.assignments.filter(~Exists(answered.filter(assignment=OuterRef("pk"))))
-        .annotate(started=Exists(Read.objects.filter(assignment=OuterRef("pk"))))
-        .annotate(
-            case_seen_at=Subquery(same_case.order_by("-last_seen_at").values("last_seen_at")[:1])
-        )
-        .order_by("position")[:2]
+    study = reader.study
+    counted = Q(arm=ASSISTED) if study.protocol.is_sequential else Q()
+    practice, answered = Q(session=PRACTICE_SESSION), Q(status=Status.ANSWERED)
+    counts = reader.assignments.exclude(status=Status.CANCELLED).aggregate(
+        done=Count("pk", filter=counted & ~practice & answered),
+        total=Count("pk", filter=counted & ~practice),
+        practice_done=Count("pk", filter=counted & practice & answered),
+        practice_total=Count("pk", filter=counted & practice),
+        reopened=Count("pk", filter=Q(status=Status.REOPENED)),
     )
-    total = reader.assignments.count()
-    done = pending[0].position - 1 if pending else total
-    if reader.study.state != Study.State.OPEN:
-        return Worklist("closed", done, total, [])
+    limit = _MOST_UPCOMING + counts.pop("reopened")
+    progress = Worklist("closed", **counts)
+    if study.state != Study.State.OPEN or reader.is_withdrawn:
+        return progress
+    if not reader.consented_at:
+        return replace(progress, state="joining")
+    unanswered = reader.assignments.filter(status__lt=Status.ANSWERED)
+    pending = list(unanswered.order_by("status", "session", "position")[:limit])
     if not pending:
-        return Worklist("finished", done, total, [])
+        return replace(progress, state="finished")
 
-    washout = timedelta(days=reader.study.protocol.washout_days)
-    unlocks = [
-        each.case_seen_at + washout if washout and each.case_seen_at else now for each in pending
-    ]
-    if unlocks[0] > now:
-        return Worklist("washout", done, total, [], unlocks[0])
-    # If the next is the current case again, its washout has not even begun.
-    next_is_locked = unlocks[-1] > now or (washout and pending[-1].case_id == pending[0].case_id)
-    upcoming: list[Assignment] = list(pending[:1] if next_is_locked else pending)
-    return Worklist("reading", done, total, upcoming, started=pending[0].started)
+    unlocks = _unlock_times(reader, pending, now)
+    # A reopened read that must wait does not hold up the rest.
+    pending.sort(key=lambda each: each.status == Status.REOPENED and each in unlocks)
+    if pending[0] in unlocks:
+        waiting = [each for each in pending if each.status == Status.REOPENED] + pending[:1]
+        return replace(progress, state="washout", unlocks_at=min(unlocks[a] for a in waiting))
+    upcoming: list[Assignment] = []
+    for each in pending:
+        # Never into the next session, whose cases' washout may not even have begun.
+        shown = {exposure(assignment) for assignment in (*upcoming, each)}
+        if each in unlocks or each.session != pending[0].session or len(shown) > 2:
+            break
+        upcoming.append(each)
+    return replace(progress, state="reading", upcoming=upcoming)
+
+
+def _unlock_times(
+    reader: Membership, pending: Sequence[Assignment], now: datetime
+) -> dict[Assignment, datetime]:
+    """For those still locked: a washout after the last contact with the case in another session."""
+    protocol = reader.study.protocol
+    if protocol.design != "crossover" or not protocol.washout_days:
+        return {}
+    contacts = Read.objects.filter(
+        assignment__reader=reader, assignment__case__in=[each.case_id for each in pending]
+    ).values_list("assignment__case", "assignment__session", "last_seen_at")
+    unlocks: dict[Assignment, datetime] = {}
+    for case, session, seen_at in contacts:
+        at = seen_at + timedelta(days=protocol.washout_days)
+        for each in pending:
+            is_repeat = each.case_id == case and each.session != session
+            if is_repeat and each.status != Status.OPEN and at > unlocks.get(each, now):
+                unlocks[each] = at
+    return unlocks

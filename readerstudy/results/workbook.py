@@ -1,125 +1,113 @@
 """All reads and results as one XLSX workbook."""
 
-import io
 from collections.abc import Iterator
-from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
-from openpyxl import Workbook
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-from openpyxl.styles import Alignment, Font
-from openpyxl.utils import get_column_letter
 
-from readerstudy.results.analysis import SIMULATED, Results
-from readerstudy.results.tables import CODEBOOK
-from readerstudy.results.wording import headline
-from readerstudy.studies.protocol import DESIGNS, ORDERS, UNITS
-
-_WIDEST_COLUMN = 100
+from evaluation.writing import workbook_bytes
+from readerstudy.results.analysis import Results
+from readerstudy.results.endpoints import Endpoint
+from readerstudy.results.report import methods, wording
+from readerstudy.results.report.appendix import record_facts
+from readerstudy.results.tables import EXCLUDED, codebook
+from readerstudy.studies.protocol import ASSISTED
 
 
 def build_workbook(results: Results) -> bytes:
-    workbook = Workbook(write_only=True)
-    for title, table in _sheets(results):
-        if not table.empty:
-            marked = results.study.is_simulated and title not in ("Summary", "Codebook")
-            _write(workbook.create_sheet(title), table.assign(simulated=1) if marked else table)
-    buffer = io.BytesIO()
-    workbook.save(buffer)
-    return buffer.getvalue()
+    sheets = {title: table for title, table in _sheets(results) if not table.empty}
+    if results.record.is_simulated:
+        unmarked = ("Summary", "Codebook")
+        sheets = {t: s if t in unmarked else s.assign(simulated=1) for t, s in sheets.items()}
+    return workbook_bytes(sheets)
 
 
 def _sheets(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
-    analyses = [each.analysis for each in results.endpoints if each.analysis]
+    record = results.record
+    groups = {
+        "planned": results.planned,
+        "exploratory": results.exploratory,
+        "reading time": results.times,
+        "subgroup": results.subgroups,
+        "session 2 (later) against 1 (sooner)": results.sessions,
+        "within a session": results.by_session,
+    }
+    for arm, endpoint in results.against_ai:
+        groups.setdefault(f"AI alone against {arm}".removesuffix(" against "), []).append(endpoint)
     yield "Summary", pd.DataFrame(_summary(results), columns=["item", "value"])
     yield (
         "Differences",
-        pd.DataFrame(
-            {
-                "endpoint": analysis.label,
-                "comparison": f"{each.a} minus {each.b}",
-                **each.test.as_dict(),
-                "paired_t": each.paired and each.paired.difference.t,
-                "paired_p": each.paired and each.paired.difference.p,
-            }
-            for analysis in analyses
-            for each in analysis.differences
-        ),
+        pd.DataFrame(_difference(g, e, results) for g, own in groups.items() for e in own),
     )
     yield (
         "Arms",
         pd.DataFrame(
-            {"endpoint": analysis.label, "arm": arm, **mean.as_dict()}
-            for analysis in analyses
-            for arm, mean in analysis.means.items()
+            {"analysis": group, "endpoint": each.label, "arm": arm, **mean.as_dict()}
+            for group, own in groups.items()
+            for each in own
+            for arm, mean in (each.analysis.means if each.analysis else {}).items()
         ).drop(columns="p", errors="ignore"),
     )
     yield (
-        "Readers",
+        "By reader",
         pd.DataFrame(
-            {"endpoint": analysis.label, "reader": reader, **values}
-            for analysis in analyses
-            for reader, values in analysis.by_reader.items()
+            {"endpoint": each.label, "reader": reader, **values}
+            for each in results.endpoints.values()
+            for reader, values in (each.analysis.by_reader if each.analysis else {}).items()
         ),
     )
-    yield "Reads", results.reads
-    yield "Cases", results.cases
-    scales = results.ueq.scales if results.ueq else {}
-    yield (
-        "UEQ scales",
-        pd.DataFrame({"scale": name, **asdict(each)} for name, each in scales.items()),
+    yield "Reliance", results.reliance
+    yield "Order", results.by_order
+    yield "Reads", record.all_reads
+    yield "Marks", record.marks
+    yield "Cases", record.cases
+    yield "Readers", record.readers
+    yield "Deviations", pd.DataFrame(results.as_dict()["deviations"])
+    for survey in results.surveys:
+        yield from survey.tables().items()
+    yield from _case_lists(results)
+    meanings = codebook(record.protocol) | {
+        EXCLUDED: "Why the plan leaves this row out, if it does."
+    }
+    yield "Codebook", pd.DataFrame(meanings.items(), columns=["column of Reads", "meaning"])
+
+
+def _difference(group: str, endpoint: Endpoint, results: Results) -> dict[str, Any]:
+    named = {"analysis": group, "endpoint": endpoint.label}
+    if not (found := endpoint.difference):
+        return named | {"reason": endpoint.reason}
+    paired = found.paired.difference if found.paired else None
+    return named | {
+        "comparison": f"{found.a} minus {found.b}",
+        **found.test.as_dict(),
+        "adjusted_p": results.decisions[endpoint.fom].adjusted_p if group == "planned" else None,
+        "paired_t": paired and paired.t,
+        "paired_p": paired and paired.p,
+    }
+
+
+def _case_lists(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each reader's cases in their order, with the AI's output where it was shown."""
+    record, shows = results.record, results.record.protocol.ai_shows
+    reads = record.all_reads.merge(record.cases[["case", "ai_positive", "ai_failed"]], how="left")
+    is_assisted = reads["arm"] == ASSISTED
+    label = reads["ai_positive"].map({1: "suspicious", 0: "not suspicious"})
+    lists = reads[["session", "position", "case", "arm"]].assign(
+        ai_label_shown=label.where(is_assisted & ("label" in shows)),
+        ai_score_shown=reads["ai_score"].where(is_assisted & ("score" in shows)),
+        ai_failed=reads["ai_failed"].where(is_assisted),
+        birads=reads["birads"],
+        seconds=reads["seconds"],
     )
-    yield "UEQ answers", pd.DataFrame(results.responses).rename(columns=lambda at: f"item{at + 1}")
-    yield "Codebook", pd.DataFrame(CODEBOOK.items(), columns=["column of Reads", "meaning"])
+    yield from ((str(reader), own) for reader, own in lists.groupby(reads["reader"]))
 
 
 def _summary(results: Results) -> Iterator[tuple[str, Any]]:
-    study, protocol = results.study, results.study.protocol
-    if study.is_simulated:
-        yield "SIMULATED", SIMULATED
-    yield "Study", study.name
-    yield "Primary result", headline(results)
+    yield from (("NOTE", notice) for notice in wording.notices(results.record))
+    yield "Study", results.record.study.name
+    yield "Primary result", wording.headline(results)
     yield from ((name.capitalize(), count) for name, count in results.counts.items())
-    yield "Case", UNITS[protocol.unit]
-    yield "Design", DESIGNS[protocol.design]
-    yield "Order", ORDERS[protocol.order]
-    yield "Seed", protocol.seed
-    yield "Model", str(study.model)
-    yield "Positive read", f"BI-RADS {protocol.positive_from} and above"
-    yield "Method", "Obuchowski-Rockette with jackknife covariances; readers and cases random"
-    yield "Alpha", protocol.alpha
-    yield "Paired t-test", "Over readers; it holds for these cases only"
-    for name, value in asdict(results.standalone).items() if results.standalone else ():
-        yield f"AI alone: {name}", value
-    for each in results.endpoints:
-        notes = each.analysis.notes if each.analysis else [each.reason]
-        yield from ((f"Note on {each.label}", note) for note in notes)
-    yield from (("Caution", caution) for caution in results.cautions)
-    yield "Launch fingerprint", study.launch_fingerprint
-    yield "Answers fingerprint", study.answers_fingerprint
-    yield "UEQ responses fingerprint", results.responses_fingerprint
-
-
-def _write(sheet: Any, table: pd.DataFrame) -> None:
-    rows = table.astype(object).where(table.notna(), None).to_numpy().tolist()
-    for at, column in enumerate(zip(table.columns, *rows[:50], strict=True), start=1):
-        widest = max(8 if isinstance(value, float) else len(str(value)) for value in column)
-        sheet.column_dimensions[get_column_letter(at)].width = min(widest + 2, _WIDEST_COLUMN)
-    sheet.freeze_panes = "A2"
-
-    def cell(value: Any, bold: bool = False) -> Any:
-        if not isinstance(value, str):
-            return value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", value))
-        text.data_type = "s"  # Otherwise a leading "=" would make it a formula.
-        if bold:
-            text.font = Font(bold=True)
-        if len(value) > _WIDEST_COLUMN:
-            text.alignment = Alignment(wrap_text=True)
-        return text
-
-    sheet.append([cell(heading, bold=True) for heading in table.columns])
-    for row in rows:
-        sheet.append([cell(value) for value in row])
+    yield from ((f"Methods: {topic}", text) for topic, text in methods.topics(results).items())
+    yield from (("Note", note) for note in wording.remarks(list(results.endpoints.values())))
+    yield from (("Limitation", caution) for caution in results.cautions)
+    yield from record_facts(results).items()

@@ -1,19 +1,27 @@
 """The predictions that a study's assisted arm needs."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from readerstudy.ai.catalogue import count_seen, request_predictions, stored_predictions
 from readerstudy.ai.models import Prediction
+from readerstudy.library.identity import People
 from readerstudy.library.models import Image
-from readerstudy.studies.models import Case, Study
+from readerstudy.library.pixels import STANDARD_VIEWS
+from readerstudy.studies.models import Case, CaseImage, Study
+
+SIMILAR_PER_BREAST = 3
 
 
 def model_inputs(study: Study) -> list[tuple[Case, list[Image]]]:
     """Each breast of each case, as the images that the model is given."""
     inputs = defaultdict(list)
-    for case in study.cases.prefetch_related("images"):
-        for image in case.images.all():
-            inputs[case, image.breast_id].append(image)
+    views = CaseImage.objects.filter(
+        case__study=study, days_earlier=0, image__view__in=STANDARD_VIEWS
+    )
+    for view in views.select_related("case", "image__breast").defer("image__greyscale"):
+        if not view.image.tags:
+            inputs[view.case, view.image.breast_id].append(view.image)
     return [(case, images) for (case, _), images in inputs.items()]
 
 
@@ -37,3 +45,32 @@ def queue_predictions(study: Study) -> None:
     if study.model and missing and not cases_seen_in_training(study):
         study.prediction_job = request_predictions(study.model, missing)
     study.save()
+
+
+def assistance_of(study: Study) -> Iterator[tuple[Case, list[Prediction]]]:
+    """Each case with its predictions, and with `similar` filled in but not saved."""
+    by_case: dict[Case, list[Prediction]] = defaultdict(list)
+    for case, _, prediction in find_predictions(study):
+        by_case[case] += [prediction] if prediction else []
+    wanted = "similar" in study.protocol.ai_shows
+    outsiders = _outsiders(study, [p for own in by_case.values() for p in own] if wanted else [])
+    for case, predictions in by_case.items():
+        case.similar = [
+            {"side": prediction.breast.side, "pixel_hash": outsiders[each["image"]], **each}
+            for prediction in (predictions if wanted else [])
+            for each in [s for s in prediction.similar if s["image"] in outsiders][
+                :SIMILAR_PER_BREAST
+            ]
+        ]
+        yield case, predictions
+
+
+def _outsiders(study: Study, predictions: list[Prediction]) -> dict[int, str]:
+    """The pixel hashes of similar images that can be shown without telling a case's truth."""
+    people = People()
+    own = people.persons(study.cases.values_list("patient", flat=True))
+    keys = {each["image"] for prediction in predictions for each in prediction.similar}
+    rows = Image.objects.filter(pk__in=keys).values_list(
+        "pk", "pixel_hash", "breast__exam__patient"
+    )
+    return {key: digest for key, digest, patient in rows if people.person(patient) not in own}

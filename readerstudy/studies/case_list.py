@@ -1,118 +1,132 @@
-"""Turning the library into candidates, and a draw into a study's cases."""
+"""Drawing a study's cases from the library."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Prefetch
 
-from evaluation import birads
 from evaluation.errors import InputError
 from evaluation.seeding import shuffled
 from readerstudy.accounts.models import User
-from readerstudy.ai.catalogue import seen_persons
 from readerstudy.audit.models import record
 from readerstudy.library.datasets import visible_datasets
-from readerstudy.library.identity import People
-from readerstudy.library.models import Breast, Dataset, Exam, Image
-from readerstudy.library.pixels import STANDARD_VIEWS, standard_views
+from readerstudy.library.models import Dataset, Exam, Image
 from readerstudy.studies import sampling
 from readerstudy.studies.assistance import queue_predictions
+from readerstudy.studies.candidates import (
+    Eligible,
+    library_truth,
+    screen,
+    shown_images,
+    with_images,
+)
 from readerstudy.studies.drafting import change_protocol, lock_draft
-from readerstudy.studies.models import Case, Study
-from readerstudy.studies.protocol import Stratum
-
-MAX_CASES = 5000
-
-
-@dataclass(frozen=True)
-class Eligible(sampling.Candidate):
-    exam: Exam
-    side: str
-    malignant: bool
-    images: list[Image]
-
-
-def eligible_cases(study: Study, datasets: Iterable[Dataset]) -> dict[str, list[Eligible]]:
-    """By unit: those with both views, known truth and a patient new to the study's model."""
-    people = People()
-    seen = seen_persons(study.model, people) if study.model else set()
-    images = Image.objects.defer("greyscale")
-    exams = Exam.objects.filter(dataset__in=datasets).select_related("dataset")
-    found: dict[str, list[Eligible]] = {"exam": [], "breast": []}
-    for exam in exams.prefetch_related(Prefetch("breasts__images", images)):
-        if (person := people.person(exam.patient_id)) not in seen:
-            breasts = list(exam.breasts.all())
-            for breast in breasts:
-                found["breast"] += _as_case(exam, [breast], person)
-            if len(breasts) == 2:
-                found["exam"] += _as_case(exam, breasts, person)
-    return found
-
-
-def _as_case(exam: Exam, breasts: Sequence[Breast], person: int) -> Iterator[Eligible]:
-    images = [image for breast in breasts for image in standard_views(breast.images.all()).values()]
-    truths = {breast.malignant for breast in breasts}
-    malignant = True in truths
-    if len(images) < len(breasts) * len(STANDARD_VIEWS) or (None in truths and not malignant):
-        return
-    deciding = [breast for breast in breasts if breast.malignant == malignant]
-    yield Eligible(
-        key=min(image.pixel_hash for image in images),
-        person=person,
-        attributes={
-            "dataset": exam.dataset.name,
-            "truth": "malignant" if malignant else "not malignant",
-            "truth_source": "/".join(sorted({breast.truth_source for breast in deciding})),
-            "birads": _higher_birads([breast.birads for breast in breasts]),
-            "density": max(breast.density for breast in breasts),
-            "age": str(exam.age or ""),
-        },
-        exam=exam,
-        side=breasts[0].side if len(breasts) == 1 else "",
-        malignant=malignant,
-        images=images,
-    )
-
-
-def _higher_birads(categories: Sequence[str]) -> str:
-    """An incomplete assessment (0) outranks a benign one, but not a suspicious one."""
-    return max(filter(None, categories), key=lambda each: birads.SCORES.get(each, 3.5), default="")
+from readerstudy.studies.models import Case, CaseImage, Study
+from readerstudy.studies.protocol import Protocol
 
 
 @transaction.atomic
-def draw_case_list(
-    study: Study, unit: str, strata: Sequence[Stratum], seed: int, actor: User
-) -> None:
-    """Replace the study's cases."""
+def draw_case_list(study: Study, actor: User, **settings: Any) -> None:
+    """Change any of the protocol's case settings, and replace the study's cases."""
     lock_draft(study)
-    if not 0 < sum(stratum.count for stratum in strata) <= MAX_CASES:
-        raise InputError(f"Ask for at least one case, and at most {MAX_CASES:,}.")
-    datasets = visible_datasets(actor).filter(name__in={stratum.dataset for stratum in strata})
-    by_stratum = sampling.draw(eligible_cases(study, datasets)[unit], strata, seed)
-    drawn = [(at, each) for at, stratum in enumerate(by_stratum) for each in stratum]
-    # Numbered at random, so that a case's number says nothing about its stratum.
-    drawn = shuffled(drawn, seed, "numbers", key=lambda pair: pair[1].key)
+    change_protocol(study, actor, **settings)
+    protocol = study.protocol
+    if not protocol.strata or not protocol.datasets:
+        raise InputError("Choose a dataset, and ask for at least one case.")
+    datasets = list(visible_datasets(actor).filter(name__in=protocol.datasets))
+    if missing := set(protocol.datasets) - {dataset.name for dataset in datasets}:
+        raise InputError(f"You have no dataset named {', '.join(sorted(missing))}.")
 
+    screening = screen(datasets, protocol.unit, study.model)
+    drawn = list(_draw(screening.eligible, protocol))
+    # Numbered at random, so that a case's number says nothing about its stratum.
+    drawn = shuffled(drawn, protocol.seed, "numbers", key=lambda row: row[0].key)
+    drawn.sort(key=lambda row: Case.Purpose.values.index(row[2]))
     study.cases.all().delete()
-    cases = Case.objects.bulk_create(
-        Case(
+    _store(study, drawn, datasets)
+
+    admitted = sum(
+        any(stratum.admits(each.attributes) for stratum in protocol.strata)
+        for each in screening.eligible
+    )
+    study.screening = [
+        *screening.steps,
+        ("In no stratum", len(screening.eligible) - admitted),
+        ("Not drawn, or of a patient already drawn", admitted - len(drawn)),
+    ]
+    record(actor, "drew the case list", study, cases=len(drawn))
+    queue_predictions(study)
+
+
+def _draw(eligible: Sequence[Eligible], protocol: Protocol) -> Iterator[tuple[Eligible, int, str]]:
+    """Each drawn case, with its stratum and purpose."""
+    turns = shuffled(range(len(protocol.strata)), protocol.seed, "practice")
+    purposes = [
+        [Case.Purpose.MAIN] * count
+        + [Case.Purpose.RESERVE] * protocol.reserves
+        + [Case.Purpose.PRACTICE] * len(range(turns.index(at), protocol.practice_cases, len(turns)))
+        for at, count in enumerate(protocol.counts)
+    ]
+    by_stratum = sampling.draw(eligible, protocol.strata, list(map(len, purposes)), protocol.seed)
+    for at, cases in enumerate(by_stratum):
+        yield from ((case, at, purpose) for case, purpose in zip(cases, purposes[at], strict=True))
+
+
+def _store(
+    study: Study, drawn: Sequence[tuple[Eligible, int, str]], datasets: Sequence[Dataset]
+) -> None:
+    histories = defaultdict(list)
+    patients = {each.exam.patient_id for each, _, _ in drawn}
+    dated = Exam.objects.filter(dataset__in=datasets, patient__in=patients, date__isnull=False)
+    for exam in with_images(dated.order_by("-date", "pseudonym")):
+        histories[exam.patient_id].append(exam)
+
+    cases, views = [], []
+    for number, (each, stratum, purpose) in enumerate(drawn, start=1):
+        images = shown_images(each.exam, each.side, study.protocol.extra_images)
+        case = Case(
             study=study,
             number=number,
+            purpose=purpose,
             patient_id=each.exam.patient_id,
             exam=each.exam,
             side=each.side,
             stratum=stratum,
-            malignant=each.malignant,
             attributes=each.attributes,
+            drawn_truth=library_truth(each.exam, each.side, images),
         )
-        for number, (stratum, each) in enumerate(drawn, start=1)
-    )
-    Case.images.through.objects.bulk_create(
-        Case.images.through(case=case, image=image)
-        for case, (_, each) in zip(cases, drawn, strict=True)
-        for image in each.images
-    )
-    change_protocol(study, actor, unit=unit, strata=tuple(strata), seed=seed)
-    record(actor, "drew the case list", study, cases=len(cases))
-    queue_predictions(study)
+        cases.append(case)
+        aged = [(image, 0) for image in images] + _prior(case, histories[case.patient_id])
+        views += [
+            CaseImage(case=case, image=image, place=place, days_earlier=days)
+            for place, (image, days) in enumerate(aged)
+        ]
+    Case.objects.bulk_create(cases)
+    CaseImage.objects.bulk_create(views)
+
+
+def _prior(case: Case, history: Sequence[Exam]) -> list[tuple[Image, int]]:
+    """The latest earlier exam's images. Without dates there is none, as it might be later."""
+    for exam in history:
+        days = (case.exam.date - exam.date).days if case.exam.date and exam.date else 0
+        if days > 0 and (images := shown_images(exam, case.side)):
+            return [(image, days) for image in images]
+    return []
+
+
+def library_changes(study: Study) -> Iterator[tuple[Case, dict[str, Any], bool]]:
+    """Cases that the library has changed since: its truth now, and whether the images changed."""
+    exams = with_images(Exam.objects.filter(pk__in=study.cases.values("exam"))).in_bulk()
+    views = defaultdict(list)
+    own = CaseImage.objects.filter(case__study=study, days_earlier=0)
+    for view in own.select_related("image__breast").prefetch_related("image__lesions"):
+        views[view.case_id].append(view.image)
+    for case in study.cases.all():
+        exam = exams[case.exam_id]
+        truth = library_truth(exam, case.side, views[case.pk])
+        has_other_images = (
+            shown_images(exam, case.side, study.protocol.extra_images) != views[case.pk]
+        )
+        if has_other_images or truth != case.truth:
+            yield case, truth, has_other_images

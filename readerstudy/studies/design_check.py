@@ -1,8 +1,13 @@
 """What would break a study, and what would bias it."""
 
+from collections.abc import Iterator
+
+from readerstudy.studies import roles
 from readerstudy.studies.assistance import cases_seen_in_training, find_predictions
-from readerstudy.studies.models import Study
-from readerstudy.studies.roles import readers, unblinded_readers
+from readerstudy.studies.case_list import library_changes
+from readerstudy.studies.models import Case, Study
+from readerstudy.studies.planning import planned_assignments
+from readerstudy.studies.protocol.plan import READER_SUBGROUPS
 
 _FEW_READERS = 6
 _WEAK_AUC = 0.7
@@ -11,45 +16,84 @@ _USUAL_WASHOUT_DAYS = 28
 
 def blockers(study: Study) -> list[str]:
     """Reasons why the study cannot be launched."""
-    found = []
-    if not study.cases.exists():
-        found.append("Draw a case list.")
-    elif study.cases.count() < 2:
-        found.append("Draw at least two cases, so that each arm has one.")
+    return [
+        *_case_blockers(study),
+        *_model_blockers(study),
+        *study.protocol.conflicts(),
+        *_people_blockers(study),
+    ]
+
+
+def _case_blockers(study: Study) -> Iterator[str]:
+    protocol, cases = study.protocol, list(study.cases.filter(purpose=Case.Purpose.MAIN))
+    if not cases:
+        yield "Draw a case list."
+        return
+    if len(cases) < 2 * protocol.blocks:
+        yield f"Draw at least {2 * protocol.blocks} cases: two for each block."
+    if changed := len(list(library_changes(study))):
+        yield f"The library has changed {changed} of the cases since the draw. Draw them again."
+    known = {*READER_SUBGROUPS, *(name for case in cases for name in case.attributes)}
+    if unknown := [name for name in protocol.subgroups if name not in known]:
+        yield f"The analysis has subgroups by {', '.join(unknown)}, which no case records."
+    if protocol.bar_own_site and not all(case.attributes["site"] for case in cases):
+        yield "To bar readers from their own site’s cases, give every dataset a site."
+
+
+def _model_blockers(study: Study) -> Iterator[str]:
     if study.model is None:
-        found.append("Choose the model for the assisted arm.")
+        yield "Choose the model."
     elif study.model.has_failed:
-        found.append(f"Training “{study.model}” failed. Train or choose another model.")
+        yield f"Training “{study.model}” failed. Train or choose another model."
     elif seen := cases_seen_in_training(study):
-        found.append(
+        yield (
             f"“{study.model}” was trained on {seen} of the study’s patients. Draw the case list "
             "again, or choose a model that kept them out."
         )
     elif missing := sum(made is None for _, _, made in find_predictions(study)):
-        found.append(f"Breasts still without a prediction: {missing}.")
-    if not readers(study).exists():
-        found.append("Add readers.")
-    found += [
-        f"{user} can see the truth, as an administrator or through a dataset or study with "
-        "these images, and so cannot be a reader."
-        for user in unblinded_readers(study)
-    ]
-    return found
+        yield f"Breasts still without a prediction: {missing}."
+
+
+def _people_blockers(study: Study) -> Iterator[str]:
+    protocol, readers = study.protocol, list(roles.readers(study).select_related("user"))
+    if len(readers) < protocol.blocks:
+        yield f"Add readers: at least {protocol.blocks}." if readers else "Add readers."
+    elif protocol.bar_own_site and study.cases.exists():
+        for reader, own in zip(readers, planned_assignments(study, readers), strict=True):
+            if not reader.site:
+                yield f"Give {reader.user} a site, or they cannot be barred from its cases."
+            elif all(assignment.is_practice for assignment in own):
+                yield f"{reader.user} would be barred from every case."
+    for user in roles.unblinded_readers(study):
+        yield (
+            f"{user} can see the truth, as an administrator or through a dataset or study with "
+            "these images, and so cannot be a reader."
+        )
+    for member in study.memberships.filter(role__in=roles.SEE_TRUTH):
+        if roles.is_unblinded_somewhere(member.user):
+            yield f"{member.user} is reading these images in another study, so remove them here."
 
 
 def cautions(study: Study) -> list[str]:
     """Weaknesses that a reviewer would raise. They do not prevent launch."""
-    protocol, cases = study.protocol, list(study.cases.all())
-    crossover, reader_count = protocol.design == "crossover", readers(study).count()
-    per_arm = 1 if crossover else 2
-    rarer_class = min(sum(case.malignant == kind for case in cases) for kind in (True, False))
-    weakest_auc = min(study.model.validation_aucs.values(), default=1) if study.model else 1
+    return [*_design_cautions(study), *_material_cautions(study)]
+
+
+def _design_cautions(study: Study) -> list[str]:
+    protocol, reader_count = study.protocol, roles.readers(study).filter(is_withdrawn=False).count()
+    crossover = protocol.design == "crossover"
     weaknesses = {
         "The arms have different cases, so a difference may come from the cases and not the AI.": (
-            not crossover
+            protocol.design == "separate"
         ),
         "Assisted cases always come later, so practice and fatigue blend into the AI’s effect.": (
-            protocol.order == "fixed"
+            protocol.order == "fixed" and protocol.design in ("crossover", "separate")
+        ),
+        "The assisted answer always comes second, so a second look blends into the AI’s effect.": (
+            protocol.is_sequential
+        ),
+        "Cases come dataset by dataset, which can hint at their truth.": (
+            protocol.order == "fixed" and len(protocol.datasets) > 1
         ),
         f"With a washout under {_USUAL_WASHOUT_DAYS} days, readers may remember cases.": (
             crossover and protocol.washout_days < _USUAL_WASHOUT_DAYS
@@ -57,14 +101,39 @@ def cautions(study: Study) -> list[str]:
         f"With fewer than {_FEW_READERS} readers, intervals are wide and only approximate.": (
             0 < reader_count < _FEW_READERS
         ),
-        f"The model reached an AUC of only {weakest_auc:.2f} in validation.": weakest_auc
-        < _WEAK_AUC,
-        "An odd number of readers cannot be fully counterbalanced.": crossover and reader_count % 2,
-        "An arm has fewer than two cancers or two other cases, so AUC will have no interval.": (
-            cases and rarer_class < 2 * per_arm
+        "A block with an odd number of readers cannot be fully counterbalanced.": (
+            crossover and reader_count % (2 * protocol.blocks)
         ),
+        "Extra views are usually taken of suspicious breasts, so they hint at the truth.": bool(
+            protocol.extra_images
+        ),
+    }
+    return [text for text, applies in weaknesses.items() if applies]
+
+
+def _material_cautions(study: Study) -> list[str]:
+    protocol, model = study.protocol, study.model
+    cases = list(study.cases.filter(purpose=Case.Purpose.MAIN))
+    parts = protocol.blocks * (2 if protocol.design == "separate" else 1)
+    rarer_class = min(sum(case.malignant == kind for case in cases) for kind in (True, False))
+    weakest_auc = min(model.validation_aucs.values(), default=1) if model else 1
+    unlocated = sum(case.malignant and not case.truth["lesions"] for case in cases)
+    familiar = roles.readers_of_the_same_images(study).count()
+    weaknesses = {
+        f"The model reached an AUC of only {weakest_auc:.2f} in validation.": (
+            weakest_auc < _WEAK_AUC
+        ),
+        "Unverified: nobody here can check that the model was not trained on these patients.": (
+            model and not model.is_verified
+        ),
+        "Some readers get fewer than two cancers or two other cases in an arm, so AUC will have "
+        "no interval.": cases and rarer_class < 2 * parts,
         "Some truth comes from BI-RADS, which is an earlier reading and not pathology.": any(
             "birads" in case.attributes["truth_source"] for case in cases
         ),
+        f"Cancers with no recorded location, whose marks cannot be scored: {unlocated}.": (
+            unlocated and "marks" in protocol.asks
+        ),
+        f"Readers who have some of these images in another study too: {familiar}.": familiar,
     }
     return [text for text, applies in weaknesses.items() if applies]

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from typing import Any
 
 from django.db import transaction
@@ -10,12 +11,15 @@ from django.utils import timezone
 from evaluation.errors import InputError
 from readerstudy.accounts.models import User
 from readerstudy.audit.models import record
-from readerstudy.studies.assistance import find_predictions
+from readerstudy.studies.assistance import assistance_of
 from readerstudy.studies.design_check import blockers
 from readerstudy.studies.drafting import lock_draft
-from readerstudy.studies.models import Assignment, Case, Role, Study
-from readerstudy.studies.roles import readers, refuse_if_unblinded
-from readerstudy.studies.scheduling import ListedCase, build_schedule
+from readerstudy.studies.models import Assignment, Case, CaseImage, Membership, Study
+from readerstudy.studies.planning import planned_assignments
+from readerstudy.studies.roles import readers
+
+_FROZEN = ("pixel_hash", "version", "view", "turn", "greyscale")
+_SHOWN = ("score", "positive", "heatmaps", "marks", "is_of_exam", "failure")
 
 
 @transaction.atomic
@@ -23,36 +27,28 @@ def launch(study: Study, actor: User) -> None:
     lock_draft(study)
     if reasons := blockers(study):
         raise InputError(" ".join(reasons))
-    for membership in study.memberships.filter(role=Role.RESEARCHER):
-        refuse_if_unblinded(membership.user)
+    assistance = dict(assistance_of(study))
+    Case.objects.bulk_update([case for case in assistance if case.similar], ["similar"])
     Case.predictions.through.objects.bulk_create(
         Case.predictions.through(case=case, prediction=prediction)
-        for case, _, prediction in find_predictions(study)
+        for case, predictions in assistance.items()
+        for prediction in predictions
     )
-    _store_schedule(study)
+    members = list(readers(study))
+    for number, member in enumerate(members, start=1):
+        member.pseudonym = reader_name(number)
+    Membership.objects.bulk_update(members, ["pseudonym"])
+    Assignment.objects.bulk_create(
+        assignment for own in planned_assignments(study, members) for assignment in own
+    )
     study.state, study.launched_at = Study.State.OPEN, timezone.now()
     study.launch_fingerprint = launch_fingerprint(study)
     study.save()
     record(actor, "launched", study, fingerprint=study.launch_fingerprint)
 
 
-def _store_schedule(study: Study) -> None:
-    cases, members = {case.number: case for case in study.cases.all()}, list(readers(study))
-    listed = [ListedCase(case.number, case.stratum, case.malignant) for case in cases.values()]
-    schedule = build_schedule(listed, len(members), study.protocol)
-    for number, (reader, slots) in enumerate(zip(members, schedule, strict=True), start=1):
-        reader.pseudonym = f"R{number:02}"
-        reader.save()
-        Assignment.objects.bulk_create(
-            Assignment(
-                reader=reader,
-                case=cases[slot.case],
-                arm=slot.arm,
-                session=slot.session,
-                position=at,
-            )
-            for at, slot in enumerate(slots, start=1)
-        )
+def reader_name(number: int) -> str:
+    return f"R{number:02}"
 
 
 def fingerprint(content: Any) -> str:
@@ -61,18 +57,25 @@ def fingerprint(content: Any) -> str:
 
 def launch_fingerprint(study: Study) -> str:
     """Free of database keys and collation, so that it survives a move to another database."""
+    images = defaultdict(list)
+    for case, *view in CaseImage.objects.filter(case__study=study).values_list(
+        "case", "days_earlier", *(f"image__{name}" for name in _FROZEN)
+    ):
+        images[case].append(view)
     cases = [
         {
-            "case": [case.number, case.side, case.stratum, case.malignant, case.attributes],
-            "images": sorted(image.pixel_hash for image in case.images.all()),
+            "case": [case.number, case.purpose, case.side, case.stratum, case.attributes],
+            "truth": case.drawn_truth,
+            "images": images[case.pk],
             "predictions": sorted(
-                fingerprint([each.score, each.positive, each.heatmaps, each.failure])
+                fingerprint([getattr(each, name) for name in _SHOWN])
                 for each in case.predictions.all()
             ),
+            "similar": [each | {"image": None} for each in case.similar],
         }
-        for case in study.cases.prefetch_related("images", "predictions")
+        for case in study.cases.prefetch_related("predictions")
     ]
-    schedule = Assignment.objects.filter(reader__study=study).values_list(
-        "reader__pseudonym", "position", "session", "case__number", "arm"
+    schedule = Assignment.objects.filter(reader__study=study, is_added=False).values_list(
+        "reader__pseudonym", "reader__site", "position", "session", "case__number", "arm"
     )
-    return fingerprint([study.protocol_json, cases, sorted(schedule)])
+    return fingerprint([study.protocol_json, study.screening, cases, sorted(schedule)])

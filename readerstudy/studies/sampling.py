@@ -20,8 +20,10 @@ class Candidate:
 C = TypeVar("C", bound=Candidate)
 
 
-def draw(candidates: Sequence[C], strata: Sequence[Stratum], seed: int) -> list[list[C]]:
-    """Return each stratum's cases, with no person in the list twice.
+def draw(
+    candidates: Sequence[C], strata: Sequence[Stratum], counts: Sequence[int], seed: int
+) -> list[list[C]]:
+    """Return each stratum's cases in random order, with no person in the list twice.
 
     A person may fit several strata, one breast in each. When a stratum runs out of free people
     it takes one from a stratum that can spare them, so the draw fails only if no list exists.
@@ -31,14 +33,17 @@ def draw(candidates: Sequence[C], strata: Sequence[Stratum], seed: int) -> list[
     untried = [iter(pool) for pool in pools]
     placed: dict[int, int] = {}
     shortfalls = []
-    for at in sorted(range(len(strata)), key=lambda at: len(pools[at]) / strata[at].count):
-        wanted, found = strata[at].count, 0
+    for at in sorted(range(len(strata)), key=lambda at: len(pools[at]) / max(counts[at], 1)):
+        wanted, found = counts[at], 0
         while found < wanted and _place_one(at, pools, untried, placed, {at}):
             found += 1
         if found < wanted:
             shortfalls.append(f"“{strata[at]}” is {wanted - found} short of {wanted}")
     if shortfalls:
-        raise InputError(f"There are too few eligible patients: {'; '.join(shortfalls)}.")
+        raise InputError(
+            f"There are too few eligible patients, counting any reserves and practice cases: "
+            f"{'; '.join(shortfalls)}."
+        )
     return [
         [candidate for person, candidate in pool.items() if placed.get(person) == at]
         for at, pool in enumerate(pools)

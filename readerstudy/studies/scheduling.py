@@ -1,19 +1,13 @@
-"""The reading schedule: a pure function of the cases, the number of readers and the protocol."""
+"""The reading schedule: a pure function of the cases, the readers' sites and the protocol."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import cycle
 
 from evaluation.seeding import shuffled
+from readerstudy.studies.allocation import ListedCase, Placement, Seat, place_cases, seat_readers
 from readerstudy.studies.protocol import ARMS, ASSISTED, UNASSISTED, Protocol
 
-
-@dataclass(frozen=True)
-class ListedCase:
-    number: int
-    stratum: int
-    malignant: bool
+PRACTICE_SESSION = 0
 
 
 @dataclass(frozen=True)
@@ -24,64 +18,59 @@ class Slot:
 
 
 def build_schedule(
-    cases: Sequence[ListedCase], readers: int, protocol: Protocol
+    cases: Sequence[ListedCase],
+    sites: Sequence[str],
+    protocol: Protocol,
+    practice: Sequence[ListedCase] = (),
 ) -> list[list[Slot]]:
-    """Return each reader's slots in reading order."""
-    first_half = _first_half(cases, protocol.seed)
-    crossover = protocol.design == "crossover"
-    groups = dict(zip(shuffled(range(readers), protocol.seed, "groups"), cycle((0, 1))))
-
-    def session_of(reader: int, session: int) -> list[Slot]:
-        # The halves swap arms between the sessions, and between the two groups of readers.
-        swapped = crossover and (groups[reader] + session) % 2 == 0
-        arms = {
-            case: ASSISTED if (case.number in first_half) != swapped else UNASSISTED
-            for case in cases
+    """Return the slots of each reader, whose site is in `sites`, in reading order."""
+    placements = place_cases(cases, protocol.blocks, protocol.seed)
+    seats = seat_readers(sites, protocol.blocks, protocol.seed)
+    schedule = []
+    for reader, (seat, site) in enumerate(zip(seats, sites, strict=True)):
+        own = {
+            case: placement
+            for case, placement in placements.items()
+            if placement.block == seat.block and not is_barred(protocol, site, case.site)
         }
-        return [
-            Slot(case.number, arms[case], session)
-            for case in _order(arms, reader, session, protocol)
-        ]
-
-    sessions = (1, 2) if crossover else (1,)
-    return [
-        [slot for each in sessions for slot in session_of(reader, each)]
-        for reader in range(readers)
-    ]
+        slots = list(_practice(practice, protocol))
+        for session in (1, 2) if protocol.design == "crossover" else (1,):
+            slots += _session(own, reader, seat, session, protocol)
+        schedule.append(slots)
+    return schedule
 
 
-def _first_half(cases: Sequence[ListedCase], seed: int) -> set[int]:
-    """Split so that the halves differ by at most one in size, in each stratum and in cancers."""
-    order = shuffled(cases, seed, "halves", key=lambda case: case.number)
-    half: set[int] = set()
-    unpaired = defaultdict(list)
-    for stratum, malignant in sorted({(case.stratum, case.malignant) for case in cases}):
-        cell = [case for case in order if (case.stratum, case.malignant) == (stratum, malignant)]
-        half.update(case.number for case in cell[1::2])
-        if len(cell) % 2:
-            unpaired[stratum].append(cell[-1])
-    # Deal the odd cases out in turn. Lined up so, neighbours share a stratum or a truth, and
-    # therefore go to opposite halves.
-    singles = [over[0] for over in unpaired.values() if len(over) == 1]
-    doubles = [over for over in unpaired.values() if len(over) == 2]
-    line = [
-        *(case for case in singles if case.malignant),
-        *(case for at, over in enumerate(doubles) for case in (over if at % 2 else over[::-1])),
-        *(case for case in singles if not case.malignant),
-    ]
-    half.update(case.number for case in line[1::2])
-    return half
+def is_barred(protocol: Protocol, reader_site: str, case_site: str) -> bool:
+    same_site = bool(reader_site) and reader_site.casefold() == case_site.casefold()
+    return protocol.bar_own_site and same_site
 
 
-def _order(
-    arms: Mapping[ListedCase, str], reader: int, session: int, protocol: Protocol
-) -> list[ListedCase]:
-    fixed = protocol.order == "fixed"
-    whose = "everybody" if fixed else reader
-    order = shuffled(arms, protocol.seed, "order", whose, session, key=lambda case: case.number)
-    if fixed:
-        datasets = [stratum.dataset for stratum in protocol.strata]
-        order.sort(
-            key=lambda case: (datasets.index(datasets[case.stratum]), ARMS.index(arms[case]))
+def _arms(protocol: Protocol, is_assisted: bool) -> tuple[str, ...]:
+    """The arms of one exposure to a case."""
+    if protocol.is_sequential:
+        return ARMS
+    return (ASSISTED if is_assisted and protocol.has_ai_arm else UNASSISTED,)
+
+
+def _practice(cases: Sequence[ListedCase], protocol: Protocol) -> Iterator[Slot]:
+    order = shuffled(cases, protocol.seed, "practice", key=lambda case: case.number)
+    for at, case in enumerate(order):
+        yield from (
+            Slot(case.number, arm, PRACTICE_SESSION) for arm in _arms(protocol, at % 2 == 0)
         )
-    return order
+
+
+def _session(
+    cases: Mapping[ListedCase, Placement], reader: int, seat: Seat, session: int, protocol: Protocol
+) -> Iterator[Slot]:
+    is_second = session == 2
+    assisted_half = seat.assisted_half ^ is_second if protocol.design == "crossover" else 1
+    arms = {case: _arms(protocol, at.half == assisted_half) for case, at in cases.items()}
+    whose = reader if protocol.order == "per_reader" else "everybody"
+    order = shuffled(cases, protocol.seed, "order", whose, session, key=lambda case: case.number)
+    if protocol.order == "fixed":
+        order.sort(key=lambda case: (protocol.datasets.index(case.dataset), ASSISTED in arms[case]))
+    elif protocol.arm_order == "blocks":
+        starts_assisted = seat.starts_assisted != is_second
+        order.sort(key=lambda case: (ASSISTED in arms[case]) != starts_assisted)
+    return (Slot(case.number, arm, session) for case in order for arm in arms[case])

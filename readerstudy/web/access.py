@@ -12,6 +12,7 @@ from evaluation.errors import InputError
 from readerstudy.accounts.models import User
 from readerstudy.library.datasets import visible_datasets
 from readerstudy.library.models import Exam
+from readerstudy.results.record import has_results
 from readerstudy.studies.models import Membership, Role, Study
 
 
@@ -35,6 +36,15 @@ def administrator(request: HttpRequest) -> User:
 def study_as(request: HttpRequest, study_id: int, *roles: str) -> Study:
     own = signed_in(request).memberships.filter(role__in=roles)
     return get_object_or_404(Study.objects.filter(pk__in=own.values("study")), pk=study_id)
+
+
+def coordinates(request: HttpRequest, study: Study) -> bool:
+    return signed_in(request).memberships.filter(study=study, role=Role.COORDINATOR).exists()
+
+
+def may_see_results(request: HttpRequest, study: Study) -> bool:
+    """Early unblinding opens them to coordinators alone."""
+    return study.state == Study.State.LOCKED or (has_results(study) and coordinates(request, study))
 
 
 def reader_of(request: HttpRequest, study_id: int) -> Membership:

@@ -25,7 +25,7 @@ def room(live_server, new_page):
 
 
 def stored():
-    return list(Answer.objects.order_by("pk").values_list("birads", "read__interruptions"))
+    return [(a.values.get("birads"), a.read.interruptions) for a in Answer.objects.order_by("pk")]
 
 
 def test_enter_alone_answers_nothing_and_the_session_ends_at_the_washout(room):
@@ -33,7 +33,7 @@ def test_enter_alone_answers_nothing_and_the_session_ends_at_the_washout(room):
     for _ in range(3):
         room.keyboard.press("Enter")
     expect_case(room, 2)
-    expect(room.locator("#choices [aria-pressed=true]")).to_have_count(0)
+    expect(room.locator("#fields [aria-pressed=true]")).to_have_count(0)
     answer(room, "1")
     expect(room.get_by_text("The next case unlocks")).to_be_visible()
     assert stored() == [("4B", []), ("1", [])]
@@ -44,7 +44,7 @@ def test_a_reload_keeps_the_clock_and_the_choice(room):
     room.keyboard.press("3")
     room.reload()
     expect_case(room, 1)
-    expect(room.locator("#choices [aria-pressed=true]")).to_have_text("3")
+    expect(room.locator("#fields [aria-pressed=true]")).to_have_text("3")
     assert Read.objects.get().opened_at == opened_at
 
 
@@ -121,13 +121,13 @@ def test_idleness_and_a_hidden_tab_are_reported(room):
 def test_what_is_sent_is_the_last_thing_chosen(room):
     room.keyboard.press("2")
     answer(room, "4")
-    expect(room.get_by_text("A, B or C?")).to_be_visible()
-    room.get_by_role("button", name="BI-RADS 1").click()
-    room.get_by_role("button", name="BI-RADS 5").focus()
+    expect(room.locator(".field.asking")).to_be_visible()
+    room.get_by_role("button", name="1", exact=True).click()
+    room.get_by_role("button", name="5", exact=True).focus()
     room.keyboard.press("Enter")
-    expect(room.locator("#choices [aria-pressed=true]")).to_have_text("5")
+    expect(room.locator("#fields [aria-pressed=true]")).to_have_text("5")
     assert stored() == []
-    room.get_by_role("button", name="BI-RADS 3").click()
+    room.get_by_role("button", name="3", exact=True).click()
     room.keyboard.press("Enter")
     expect_case(room, 2)
     assert stored() == [("3", [])]

@@ -15,6 +15,7 @@ from tests.browser.actions import (
     sign_in,
     start_reading,
 )
+from tests.browser.uploading import import_folder
 
 JOB_MS = 180_000
 KEYS = {"ada": "1b52ac3b", "bo": "5a1c2b35"}
@@ -44,7 +45,7 @@ def test_a_whole_study(new_page, tmp_path):
         answer_questionnaire(people["eve"])
         coordinator.reload()
         press(coordinator, "Lock data and see results")
-        expect(coordinator.get_by_text("16 reads, 0 missing")).to_be_visible()
+        expect(coordinator.get_by_text("16 reads analysed, 0 missing")).to_be_visible()
         workbook = see_results(people["rae"], tmp_path / "results.xlsx")
 
     for name, (_, reads) in zip(KEYS, workbook["Reads"].groupby("reader"), strict=True):
@@ -64,18 +65,7 @@ def set_up(page):
 
 
 def import_phantoms(page, folder):
-    follow(page, "Import images")
-    page.get_by_label("Dataset").fill("Phantoms")
-    page.get_by_label("A folder of images").set_input_files(folder / "images")
-    bad_sheet = {"name": "bad.csv", "mimeType": "text/csv", "buffer": b"file,birads\na,9\n"}
-    page.get_by_label("Label sheet").set_input_files(bad_sheet)
-    press(page, "Import")
-    expect(page.get_by_role("alert")).to_contain_text("Row 2, column “birads”")
-    page.get_by_label("Label sheet").set_input_files(folder / "labels.csv")
-    press(page, "Import")
-    expect(page.locator("dl")).to_contain_text("Images added64", timeout=JOB_MS)
-    press(page, "Dismiss and open the dataset")
-    expect(page.locator("dl")).to_contain_text("Malignant breasts8")
+    import_folder(page, "Phantoms", folder / "images", folder / "labels.csv")
 
 
 def draw_cases(page):
@@ -86,11 +76,11 @@ def draw_cases(page):
     expect(page.get_by_role("button", name="Launch study")).to_be_disabled()
     study = page.url
     follow(page, "Draw the case list")
-    page.get_by_label("Phantoms, Malignant").fill("20")
-    page.get_by_label("Phantoms, Not malignant").fill("2")
+    page.get_by_label("Malignant", exact=True).fill("20")
+    page.get_by_label("Not malignant").fill("2")
     press(page, "Draw cases")
     expect(page.get_by_text("is 12 short of 20")).to_be_visible()
-    page.get_by_label("Phantoms, Malignant").fill("2")
+    page.get_by_label("Malignant", exact=True).fill("2")
     press(page, "Draw cases")
     expect(page.get_by_text("Drew 4 cases")).to_be_visible()
     return study
@@ -100,7 +90,7 @@ def train_on_the_others(page):
     follow(page, "Models")
     follow(page, "Train a model")
     page.get_by_label("Name").fill("Tiny")
-    page.get_by_label("tiny:").check()
+    page.locator("[name=preset][value=tiny]").check()
     press(page, "Start training")
     expect(page.get_by_text("Trained. Choose it")).to_be_visible(timeout=JOB_MS)
     expect(page.locator("dl")).to_contain_text("Training patients12")
@@ -109,12 +99,16 @@ def train_on_the_others(page):
 def choose_design(page, study):
     page.goto(study)
     follow(page, "Design")
-    page.get_by_label("Model for the assisted arm").select_option(label="Tiny")
+    page.get_by_label("AI model").select_option(label="Tiny")
     page.get_by_label("Crossover").check()
-    page.get_by_label("Randomised for each reader").check()
+    page.get_by_label("Shuffled for each reader").check()
     page.get_by_label("Washout").fill("0")
-    press(page, "Save design")
-    follow(page, "Add readers")
+    press(page, "Save and continue")
+    follow(page, "Continue")
+    page.get_by_label("Check the display").uncheck()
+    for _ in ("room", "answers", "analysis"):
+        with page.expect_navigation():
+            press(page, "Save and continue")
 
 
 def invite(coordinator, page, username, role):
@@ -136,9 +130,15 @@ def invite(coordinator, page, username, role):
 def read_everything(page, keys):
     page.reload()
     follow(page, "Start reading")
-    start_reading(page)
+    page.get_by_label("I agree").check()
+    page.get_by_label("Breast radiologist").check()
+    page.get_by_label("Years").fill("7")
+    page.get_by_label("Exams that you read").fill("4000")
+    press(page, "Join and start")
     saw_ai = []
     for position, key in enumerate(keys, start=1):
+        if position in (1, 5):
+            start_reading(page)
         expect_case(page, position)
         expect(page.locator(".pane span")).to_have_text(["R CC", "L CC", "R MLO", "L MLO"])
         saw_ai.append("% malignant" in page.locator("#ai").inner_text())
@@ -170,13 +170,10 @@ def answer_questionnaire(page):
 def see_results(page, path):
     page.reload()
     follow(page, "Walk-through")
-    endpoints = ["AUC", "Accuracy", "Sensitivity", "Specificity", "Reading time"]
-    expect(page.locator("#endpoints tbody th")).to_contain_text(endpoints)
+    expect(page.locator(".lead")).to_contain_text("AUC was")
     # Stimulation has two items each way round, so answering 6 throughout cancels out.
-    expect(page.locator("#ueq tr", has_text="Stimulation").locator("td").first).to_have_text(
-        "0.000"
-    )
+    expect(page.locator("tr", has_text="Stimulation").locator("td").nth(1)).to_have_text("0.000")
     with page.expect_download() as download:
-        follow(page, "Download XLSX")
+        follow(page, "Workbook")
     download.value.save_as(path)
     return pd.read_excel(path, sheet_name=None, engine="openpyxl")

@@ -42,11 +42,13 @@ def test_a_corrected_side_mirrors_the_image_and_its_lesions(why):
         corrections.correct_image(old, "L", "ML", **why)
 
 
+def shown(case):
+    return [view.image for view in case.views.all()]
+
+
 def test_a_launched_study_keeps_its_images_and_truth(why):
-    case = make_study().cases.filter(malignant=True).first()
-    seen = {
-        image: (image.breast.side, image.view, read_level(image, 0)) for image in case.images.all()
-    }
+    case = next(case for case in make_study().cases.all() if case.malignant)
+    seen = {image: (image.breast.side, image.view, read_level(image, 0)) for image in shown(case)}
     first, second, *_ = seen
     corrections.correct_image(first, "L", "ML", Turn(transposed=True), **why)
     corrections.blank_region(second, (0, 0, 1, 0.5), **why)
@@ -56,8 +58,8 @@ def test_a_launched_study_keeps_its_images_and_truth(why):
     )
     case.refresh_from_db()
     assert case.malignant
-    assert set(case.images.all()) == set(seen)
-    for image in case.images.all():
+    assert set(shown(case)) == set(seen)
+    for image in shown(case):
         assert (image.breast.side, image.view) == seen[image][:2]
         assert np.array_equal(read_level(image, 0), seen[image][2])
 

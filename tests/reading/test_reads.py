@@ -6,10 +6,13 @@ from django.db import connection
 from django.utils import timezone
 
 from readerstudy.reading import reads
+from readerstudy.reading.clock import Report
+from readerstudy.reading.locking import answers_fingerprint, lock_data
 from readerstudy.reading.models import Answer, Read
-from readerstudy.reading.monitoring import answers_fingerprint, lock_data, reader_progress
+from readerstudy.reading.monitoring import reader_progress
 from readerstudy.reading.worklist import worklist
-from readerstudy.results.tables import case_table, reads_table
+from readerstudy.results.outcomes import stored_outcomes
+from readerstudy.studies.models import Assignment
 from tests.factories import make_study, member, read
 
 pytestmark = pytest.mark.django_db
@@ -26,8 +29,8 @@ def first(study):
 
 
 def timing(study):
-    row = reads_table(study, case_table(study)).iloc[0]
-    return row["seconds"], row["interruptions"]
+    outcome = stored_outcomes(study)[0]
+    return outcome.seconds, " ".join(outcome.interruptions)
 
 
 def test_time_runs_from_the_first_open_to_the_answer_less_pauses(study, first, clock):
@@ -41,7 +44,7 @@ def test_time_runs_from_the_first_open_to_the_answer_less_pauses(study, first, c
     for _ in range(2):
         reads.update_clock(first, "resume")
         clock(seconds=1.25)
-    reads.answer(first, "4A", "key")
+    reads.answer(first, {"birads": "4A"}, "key")
     assert timing(study) == (9.5, "")
 
 
@@ -50,7 +53,7 @@ def test_heartbeats_keep_a_long_read_whole(study, first, clock):
     for _ in range(30):
         clock(seconds=5)
         reads.update_clock(first, "heartbeat")
-    reads.answer(first, "1", "key")
+    reads.answer(first, {"birads": "1"}, "key")
     assert timing(study) == (150, "")
 
 
@@ -63,9 +66,12 @@ def test_an_interrupted_read_is_marked_and_keeps_its_raw_time(
 ):
     reads.open_read(first)
     clock(seconds=seconds)
-    reads.answer(first, "1", "key", reported)
+    reads.answer(first, {"birads": "1"}, "key", Report(reported))
     assert timing(study) == (seconds, expected)
-    assert [(each.done, each.total, each.interrupted) for each in reader_progress(study)] == [
+    assert [
+        (each.worklist.done, each.worklist.total, each.interrupted)
+        for each in reader_progress(study)
+    ] == [
         (1, 8, 1),
         (0, 8, 0),
     ]
@@ -75,10 +81,10 @@ def test_a_replay_changes_nothing_and_a_second_answer_is_refused(study, first, c
     read(first, "2")
     before = answers_fingerprint(study)
     clock(minutes=5)
-    reads.answer(first, "2", "key")
+    reads.answer(first, {"birads": "2"}, "key")
     for birads, key in (("5", "key"), ("2", "another tab")):
         with pytest.raises(reads.OutOfTurnError, match="already has an answer"):
-            reads.answer(first, birads, key)
+            reads.answer(first, {"birads": birads}, key)
     assert answers_fingerprint(study) == before
 
 
@@ -86,7 +92,7 @@ def test_cases_come_only_in_order(study, first):
     with pytest.raises(reads.OutOfTurnError):
         reads.open_read(member(study).assignments.get(position=2))
     with pytest.raises(reads.OutOfTurnError, match="not been opened"):
-        reads.answer(first, "1", "key")
+        reads.answer(first, {"birads": "1"}, "key")
     read(first)
     with pytest.raises(reads.OutOfTurnError):
         reads.open_read(first)
@@ -114,11 +120,11 @@ def test_the_lock_ends_reading_but_still_acknowledges_a_replay(study, first):
     second = member(study).assignments.get(position=2)
     reads.open_read(second)
     lock_data(study, member(study, "coordinator").user)
-    reads.answer(first, "1", "key")
+    reads.answer(first, {"birads": "1"}, "key")
     with pytest.raises(reads.OutOfTurnError, match="locked"):
-        reads.answer(second, "1", "key")
+        reads.answer(second, {"birads": "1"}, "key")
     assert answers_fingerprint(study) == study.answers_fingerprint
-    Answer.objects.update(birads="5")
+    Answer.objects.update(values={"birads": "5"})
     assert answers_fingerprint(study) != study.answers_fingerprint
 
 
@@ -128,7 +134,7 @@ def test_of_racing_answers_exactly_one_is_acknowledged(first):
 
     def send(birads):
         try:
-            reads.answer(first, birads, f"tab {birads}")
+            reads.answer(Assignment.objects.get(pk=first.pk), {"birads": birads}, f"tab {birads}")
         except reads.OutOfTurnError:
             return None
         finally:
@@ -137,13 +143,13 @@ def test_of_racing_answers_exactly_one_is_acknowledged(first):
 
     with ThreadPoolExecutor(6) as pool:
         acknowledged = list(filter(None, pool.map(send, ["1", "2", "3", "4A", "4B", "5"])))
-    assert acknowledged == [Answer.objects.get().birads]
+    assert acknowledged == [Answer.objects.get().values["birads"]]
 
 
 def test_a_delayed_replay_marks_the_read_without_moving_its_time(study, first, clock):
     read(first)
     clock(seconds=9)
-    reads.answer(first, "1", "key", ["connection"])
+    reads.answer(first, {"birads": "1"}, "key", Report(["connection"]))
     assert timing(study) == (0, "connection")
 
 
@@ -151,5 +157,5 @@ def test_reading_on_in_another_window_during_a_pause_is_marked(study, first, clo
     reads.open_read(first)
     reads.update_clock(first, "pause")
     clock(seconds=9)
-    reads.answer(first, "1", "key")
+    reads.answer(first, {"birads": "1"}, "key")
     assert timing(study) == (0, "paused")

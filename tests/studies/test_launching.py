@@ -4,12 +4,14 @@ from evaluation.errors import InputError
 from readerstudy.ai.models import Prediction
 from readerstudy.library.models import Breast, Image
 from readerstudy.studies import design_check
-from readerstudy.studies.case_list import draw_case_list, eligible_cases
-from readerstudy.studies.drafting import create_study, set_design
+from readerstudy.studies.candidates import screen
+from readerstudy.studies.case_list import draw_case_list
+from readerstudy.studies.drafting import change_protocol, choose_model
 from readerstudy.studies.launching import launch, launch_fingerprint
 from readerstudy.studies.models import Assignment
 from readerstudy.studies.roles import add_member, grant_dataset, remove_member
 from tests.factories import (
+    boss,
     make_dataset,
     make_draft,
     make_study,
@@ -22,20 +24,17 @@ from tests.factories import (
 pytestmark = pytest.mark.django_db
 
 
-def boss(study):
-    return member(study, "coordinator").user
-
-
 def test_an_exam_is_negative_only_if_both_breasts_are_known_to_be():
     dataset = make_dataset(patients=4)
     normal, cancer, incomplete, _ = dataset.exams.order_by("pk")
     Breast.objects.filter(exam__in=[normal, cancer], side="R").update(malignant=None)
     Image.objects.filter(breast__exam=incomplete, breast__side="R", view="MLO").delete()
-    found = eligible_cases(create_study("S", make_user()), [dataset])
-    assert [(each.malignant, each.attributes["birads"]) for each in found["exam"]] == [
-        (True, "5")
+    exams = screen([dataset], "exam", None)
+    assert [(each.attributes["truth"], each.attributes["birads"]) for each in exams.eligible] == [
+        ("malignant", "5")
     ] * 2
-    assert len(found["breast"]) == 5
+    assert [count for _, count in exams.steps] == [4, 1, 1, 0]
+    assert len(screen([dataset], "breast", None).eligible) == 5
 
 
 def test_a_list_drawn_after_training_avoids_the_training_patients():
@@ -59,13 +58,19 @@ def trained_on_a_renamed_copy(study):
     [
         (trained_on_a_renamed_copy, "trained on 1 of the study’s patients"),
         (lambda study: Prediction.objects.first().delete(), "without a prediction: 1"),
-        (lambda study: set_design(study, None, boss(study)), "Choose the model"),
+        (lambda study: choose_model(study, None, boss(study)), "Choose the model"),
         (lambda study: study.memberships.filter(role="reader").delete(), "Add readers"),
         (lambda study: add_member(study, boss(study), "reader", boss(study)), "can see the truth"),
         (
             lambda study: add_member(study, make_user(is_superuser=True), "reader", boss(study)),
             "can see the truth",
         ),
+        (lambda study: Breast.objects.update(malignant=True), "library has changed 4 of"),
+        (lambda study: change_protocol(study, boss(study), seed=8), "Draw a case list"),
+        (lambda study: change_protocol(study, boss(study), blocks=3), "Draw at least 6"),
+        (lambda study: change_protocol(study, boss(study), subgroups=["x"]), "no case records"),
+        (lambda study: change_protocol(study, boss(study), bar_own_site=True), "dataset a site"),
+        (lambda study: change_protocol(study, boss(study), birads_extras=[0]), "0 has no rank"),
         (lambda study: make_dataset("Copy", 1, actor=member(study).user), "can see the truth"),
     ],
 )
@@ -86,11 +91,11 @@ def test_a_recorded_failure_of_the_model_does_not_block():
 
 def test_launch_freezes_the_study():
     study = make_study()
-    dataset, actor = study.model.datasets.get(), boss(study)
+    actor = boss(study)
     for change in (
         lambda: launch(study, actor),
-        lambda: set_design(study, study.model, actor, design="separate"),
-        lambda: draw_case_list(study, "exam", truth_strata(dataset, 1), 1, actor),
+        lambda: change_protocol(study, actor, design="separate"),
+        lambda: draw_case_list(study, actor, strata=truth_strata(1)),
         lambda: add_member(study, make_user(), "reader", actor),
         lambda: remove_member(member(study), actor),
     ):
@@ -103,7 +108,7 @@ def test_launch_freezes_the_study():
 @pytest.mark.parametrize(
     "tamper",
     [
-        lambda study: study.cases.update(malignant=True),
+        lambda study: study.cases.update(drawn_truth={"sides": {"L": True}, "lesions": []}),
         lambda study: Prediction.objects.update(score=0.5),
         lambda study: Assignment.objects.update(session=1),
         lambda study: study.protocol_json.update(primary_endpoint="time"),

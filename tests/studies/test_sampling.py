@@ -8,8 +8,9 @@ from scipy.optimize import linear_sum_assignment
 
 from evaluation.errors import InputError
 from evaluation.seeding import shuffled
+from readerstudy.studies import sampling
 from readerstudy.studies.protocol import Stratum
-from readerstudy.studies.sampling import Candidate, draw
+from readerstudy.studies.sampling import Candidate
 
 
 def candidates(rows):
@@ -19,8 +20,12 @@ def candidates(rows):
     ]
 
 
+def draw(pool, strata, seed):
+    return sampling.draw(pool, strata, [each.count for each in strata], seed)
+
+
 def strata(**counts):
-    return [Stratum(dataset="D", where={"group": (group,)}, count=n) for group, n in counts.items()]
+    return [Stratum(where={"group": (group,)}, count=n) for group, n in counts.items()]
 
 
 @given(
@@ -43,7 +48,7 @@ def test_a_list_is_drawn_exactly_when_one_exists(rows, counts, seed):
 
 
 def test_a_shortfall_says_by_how_much():
-    with pytest.raises(InputError, match="“D, group a” is 3 short of 5"):
+    with pytest.raises(InputError, match="“group a” is 3 short of 5"):
         draw(candidates([(1, "a"), (1, "a"), (2, "a")]), strata(a=5), 0)
 
 

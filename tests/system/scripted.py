@@ -21,6 +21,7 @@ def launch_and_read(coordinator, readers):
 def read_everything(reader, seed):
     """Answer at random, leaning towards the AI. Returns each answer and the probability shown."""
     rng, log = random.Random(seed), []
+    reader.join(STUDY)
     worklist = reader.get(f"/api{STUDY}worklist/").json()
     while worklist["state"] == "reading":
         case = worklist["upcoming"][0]
@@ -28,10 +29,10 @@ def read_everything(reader, seed):
             rows, columns = (-(-image[edge] // 4) for edge in ("rows", "columns"))
             assert len(reader.get(image["levels"][2]).content) == 2 * rows * columns
         ai = reader.call(f"{case['url']}open/")["ai"]
-        shown = ai and max(breast["probability"] for breast in ai)
+        shown = ai and max(breast["score"] for breast in ai["breasts"])
         birads = FORCED_CHOICES[int(7 * (rng.random() + (shown or rng.random())) / 2)]
-        worklist = reader.call(f"{case['url']}answer/", birads=birads, key=f"k{len(log)}")[
-            "worklist"
-        ]
+        worklist = reader.call(
+            f"{case['url']}answer/", answer={"birads": birads}, key=f"k{len(log)}"
+        )["worklist"]
         log.append((birads, shown))
     return log

@@ -27,7 +27,7 @@ def test_the_demo_builds_offline_serves_and_exports(tmp_path):
     (difference,) = run_json(home, "analyze", bundle / "reads.csv")["differences"]
     assert difference == results["primary"]
     assert results["simulated"]
-    assert results["ueq"]["respondents"] == 8
+    assert results["surveys"][0]["respondents"] == 8
     reads = pd.read_csv(bundle / "reads.csv", parse_dates=["opened_at"])
     assert reads["simulated"].all()
     gaps = reads.groupby(["reader", "case"])["opened_at"].agg(lambda at: at.max() - at.min())

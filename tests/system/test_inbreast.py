@@ -26,10 +26,11 @@ def test_a_study_on_inbreast(data, tmp_path):
     with serving(home) as server:
         coordinator = Client(server["url"])
         coordinator.set_up()
-        coordinator.submit("/studies/new/", name="BINA")
-        coordinator.submit(
-            f"{STUDY}cases/", unit="breast", seed=1, **{f"count-1-{at}": 10 for at in range(4)}
-        )
+        strata = [{"where": {"birads_group": g}, "count": 10} for g in ("1", "2/3", "4", "5/6")]
+        drawn = {"datasets": ["INbreast"], "unit": "breast", "strata": strata, "seed": 1}
+        design = {"design": "separate", "order": "fixed"}
+        coordinator.create_study("BINA", {"design": design, "cases": drawn})
+        coordinator.resubmit(f"{STUDY}protocol/cases/")
         coordinator.submit(
             "/models/train/",
             name="ViTGEMC",
@@ -40,7 +41,7 @@ def test_a_study_on_inbreast(data, tmp_path):
             seed=1,
         )
         assert "<dt>Training patients</dt><dd>47</dd>" in coordinator.wait_for_job("/models/1/")
-        coordinator.design(STUDY, design="separate", order="fixed")
+        coordinator.resubmit(f"{STUDY}protocol/design/", model=1)
         logs = launch_and_read(coordinator, readers=4)
 
     run_json(home, "export", "BINA", tmp_path)
@@ -53,7 +54,7 @@ def test_a_study_on_inbreast(data, tmp_path):
     for log, (_, own) in zip(logs, reads.groupby("reader"), strict=True):
         assert list(own["birads"]) == [birads for birads, _ in log]
         assert list(own["arm"]) == ["unassisted"] * 20 + ["assisted"] * 20
-        assert list(own["ai_probability"][20:]) == pytest.approx([shown for _, shown in log[20:]])
+        assert list(own["ai_score"][20:]) == pytest.approx([shown for _, shown in log[20:]])
 
     results = json.loads((tmp_path / "results.json").read_text())
     aucs = reads.groupby(["arm", "reader"]).apply(
@@ -64,5 +65,5 @@ def test_a_study_on_inbreast(data, tmp_path):
     )
     assert results["endpoints"]["auc"]["design"] == "cases nested in arm"
     assert results["standalone_ai"]["auc"] == pytest.approx(
-        roc_auc_score(cases["truth"], cases["ai_probability"])
+        roc_auc_score(cases["truth"], cases["ai_score"])
     )

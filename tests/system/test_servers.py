@@ -47,11 +47,11 @@ def test_training_before_drawing_then_a_crossover(servers, tmp_path):
             "/models/train/", name="Tiny", datasets=1, preset="tiny", test_percent=25, seed=1
         )
         coordinator.wait_for_job("/models/1/")
-        coordinator.submit("/studies/new/", name="Crossover")
-        coordinator.design(STUDY, design="crossover", order="per_reader")
-        coordinator.submit(
-            f"{STUDY}cases/", unit="exam", seed=1, **{"count-1-4": 2, "count-1-5": 2}
-        )
+        strata = [{"where": {"truth": t}, "count": 2} for t in ("malignant", "not malignant")]
+        cases = {"datasets": ["P"], "strata": strata}
+        coordinator.create_study("Crossover", {"design": {"washout_days": 0}, "cases": cases})
+        coordinator.resubmit(f"{STUDY}protocol/design/", model=1)
+        coordinator.resubmit(f"{STUDY}protocol/cases/")
         logs = launch_and_read(coordinator, readers=4)
 
     run_json(home, "export", "Crossover", tmp_path, **servers)

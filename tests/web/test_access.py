@@ -6,7 +6,7 @@ from pkgutil import iter_modules
 import pytest
 from django.urls import get_resolver, reverse
 
-from readerstudy.reading.monitoring import lock_data
+from readerstudy.reading.locking import lock_data
 from readerstudy.studies.roles import add_member
 from tests.factories import make_study, make_user, member
 from tests.web import access
@@ -21,12 +21,13 @@ ROUTES = {
     for routes, roles in subject.ALLOWED.items()
     for route in routes.split()
 }
+ALLAUTHS = ("account_", "mfa_", "socialaccount_", "openid_connect_")
 OPEN_TO_ALL = {"home", "setup", "invitation"}
 
 
 def test_the_table_above_is_complete():
     named = {name for name in get_resolver().reverse_dict if isinstance(name, str)}
-    assert {name for name in named if not name.startswith("account_")} == {*ROUTES, *OPEN_TO_ALL}
+    assert {name for name in named if not name.startswith(ALLAUTHS)} == {*ROUTES, *OPEN_TO_ALL}
 
 
 def test_each_address_admits_exactly_its_roles(client):
@@ -74,7 +75,8 @@ def test_results_wait_for_the_lock_and_hide_readers_names(client):
     add_member(study, researcher, "researcher", coordinator)
     client.force_login(researcher)
     assert (
-        "Results appear when" in client.get(reverse("workbook", args=[study.pk]), follow=True).text
+        "Results appear when"
+        in client.get(reverse("results", args=[study.pk]) + "?download=zip", follow=True).text
     )
     lock_data(study, coordinator)
     page = client.get(reverse("results", args=[study.pk])).text

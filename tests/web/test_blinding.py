@@ -42,7 +42,7 @@ def record_read(client, study):
     for action, body in (
         ("open", {}),
         ("clock", {"event": "heartbeat"}),
-        ("answer", {"birads": "1", "key": "k"}),
+        ("answer", {"answer": {"birads": "1"}, "key": "k"}),
     ):
         responses.append(client.post(f"{url}{action}/", body, "application/json"))
         assert responses[-1].status_code == 200
@@ -85,9 +85,8 @@ def change_every_secret():
     Prediction.objects.update(score=None, positive=None, heatmaps={}, failure="Failed.")
     Breast.objects.update(malignant=True, birads="6", density="D")
     for case in Case.objects.all():
-        Case.objects.filter(pk=case.pk).update(
-            malignant=not case.malignant, stratum=1 - case.stratum
-        )
+        truth = {"sides": dict.fromkeys("RL", not case.malignant), "lesions": []}
+        Case.objects.filter(pk=case.pk).update(drawn_truth=truth, stratum=1 - case.stratum)
 
 
 def test_an_unassisted_read_is_the_same_bytes_whatever_the_truth_and_the_ai(client, study):
@@ -97,6 +96,7 @@ def test_an_unassisted_read_is_the_same_bytes_whatever_the_truth_and_the_ai(clie
     latest = Read.objects.latest("pk")
     latest.answers.all().delete()
     latest.delete()
+    latest.assignment.set_status(Assignment.Status.WAITING)
     change_every_secret()
     assert as_bytes(record_read(client, study)) == before
 
@@ -125,7 +125,7 @@ def test_a_late_replay_does_not_open_a_later_case(client, study):
     client.force_login(reader.user)
     first, second = reader.assignments.all()[:2]
     read(first), read(second)
-    body = {"birads": "1", "key": "key", "open_next": True}
+    body = {"answer": {"birads": "1"}, "key": "key", "open_next": f"/api/assignments/{second.pk}/"}
     assert (
         client.post(f"/api/assignments/{first.pk}/answer/", body, "application/json").json()[
             "opened"

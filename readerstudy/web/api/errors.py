@@ -1,11 +1,18 @@
 from typing import Any
 
-from rest_framework import status
+from rest_framework import serializers, status
+from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from evaluation.errors import InputError
 from readerstudy.reading.reads import OutOfTurnError
+
+
+def validated(serializer_class: type[serializers.Serializer], request: Request) -> dict[str, Any]:
+    serializer = serializer_class(data=request.data)
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)
 
 
 def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:

@@ -1,40 +1,57 @@
-"""Images as the viewer takes them, for the library and the reading room alike."""
+"""Images and AI output as the viewer takes them, for the library and the reading room alike."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
+import imagecodecs
 from django.core.files.storage import default_storage
 from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404
-from django.urls import reverse
-from rest_framework.decorators import api_view
-from rest_framework.request import Request
-from rest_framework.response import Response
 
+from readerstudy.ai.models import AiModel, Prediction
 from readerstudy.imaging.levels import LEVELS
-from readerstudy.library.datasets import visible_datasets
-from readerstudy.library.models import Image
-from readerstudy.web.access import signed_in, visible_exam
+from readerstudy.library.models import Image, Tag
+from readerstudy.library.pixels import render
+
+_PRIVATE = {"Cache-Control": "no-store"}
+_THUMBNAIL_ROWS = 600
 
 
-def in_hanging_order(images: Iterable[Image]) -> list[Image]:
-    return sorted(
-        images, key=lambda i: (i.view != "CC", i.view != "MLO", i.view, i.breast.side != "R", i.pk)
-    )
-
-
-def describe_image(image: Image, route: str, *arguments: object) -> dict[str, Any]:
+def describe_image(image: Image, address: str) -> dict[str, Any]:
     """Only what drawing needs: readers get this, so it must not say whose image it is."""
     return {
         "side": image.breast.side,
         "view": image.view,
+        "note": ", ".join(str(Tag(tag).label) for tag in image.tags),
         "rows": image.rows,
         "columns": image.columns,
         "spacing_mm": image.spacing_mm,
         "breast_box": image.breast_box,
         "greyscale": image.greyscale,
-        "levels": [reverse(route, args=[*arguments, level]) for level in range(LEVELS)],
+        "levels": [f"{address}{level}/" for level in range(LEVELS)],
     }
+
+
+def describe_assistance(
+    model: AiModel, predictions: Sequence[Prediction], shows: Sequence[str]
+) -> dict[str, Any]:
+    """Only what `shows` names leaves the server."""
+    has_scores = "score" in shows
+    breasts = [
+        {
+            "side": each.breast.side,
+            "failed": bool(each.failure),
+            "is_of_exam": each.is_of_exam,
+            "positive": each.positive if "label" in shows else None,
+            "score": each.score if has_scores else None,
+            "heatmaps": each.heatmaps if "heatmap" in shows else {},
+            "marks": [
+                mark if has_scores else mark | {"score": None}
+                for mark in (each.marks if "marks" in shows else [])
+            ],
+        }
+        for each in sorted(predictions, key=lambda each: each.breast.side != "R")
+    ]
+    return {"scale": model.scale, "breasts": breasts, "similar": []}
 
 
 def level_response(image: Image, level: int) -> HttpResponse:
@@ -42,18 +59,10 @@ def level_response(image: Image, level: int) -> HttpResponse:
         raise Http404
     # Not a FileResponse, which would put the stored file's name in a header.
     with default_storage.open(image.level_path(level)) as file:
-        headers = {"Content-Encoding": "gzip", "Cache-Control": "no-store"}
+        headers = _PRIVATE | {"Content-Encoding": "gzip"}
         return HttpResponse(file.read(), "application/octet-stream", headers=headers)
 
 
-@api_view(["GET"])
-def exam_images(request: Request, exam_id: int) -> Response:
-    images = Image.objects.filter(breast__exam=visible_exam(request, exam_id))
-    ordered = in_hanging_order(images.select_related("breast"))
-    return Response([describe_image(image, "api-image-level", image.pk) for image in ordered])
-
-
-@api_view(["GET"])
-def image_level(request: Request, image_id: int, level: int) -> HttpResponse:
-    visible = Image.objects.filter(dataset__in=visible_datasets(signed_in(request)))
-    return level_response(get_object_or_404(visible, pk=image_id), level)
+def thumbnail_response(image: Image) -> HttpResponse:
+    picture = imagecodecs.png_encode(render(image, _THUMBNAIL_ROWS), level=1)
+    return HttpResponse(bytes(picture), "image/png", headers=_PRIVATE)

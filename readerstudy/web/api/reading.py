@@ -1,4 +1,4 @@
-"""The reading room's API. Every byte that a reader gets about a case leaves through here."""
+"""The reading room's API."""
 
 from contextlib import suppress
 from typing import Any
@@ -13,15 +13,16 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluation.birads import FORCED_CHOICES
-from readerstudy.library.models import Image
-from readerstudy.reading import reads
-from readerstudy.reading.models import Interruption
-from readerstudy.reading.worklist import Worklist, worklist
-from readerstudy.studies.models import Assignment
-from readerstudy.studies.protocol import ASSISTED
+from readerstudy.reading import clock, enrolment, reads
+from readerstudy.reading.models import Answer, DisplayCheck, Interruption
+from readerstudy.reading.worklist import Worklist, exposure, worklist
+from readerstudy.studies.models import Assignment, Membership
+from readerstudy.studies.protocol import ASSISTED, UNASSISTED
 from readerstudy.web.access import reader_of, signed_in
-from readerstudy.web.api.images import describe_image, in_hanging_order, level_response
+from readerstudy.web.api import presenting
+from readerstudy.web.api.errors import validated
+
+_MOST_SECONDS = 10**8
 
 
 class _Reported(serializers.Serializer):
@@ -30,32 +31,76 @@ class _Reported(serializers.Serializer):
         default=list,
         max_length=len(Interruption),
     )
+    observed = serializers.DictField(child=serializers.FloatField(), default=dict)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        observed = {
+            name: seconds
+            for name, seconds in attrs.pop("observed").items()
+            # A browser's faulty clock must not cost the answer that this travels with.
+            if name in clock.OBSERVED and 0 <= seconds < _MOST_SECONDS
+        }
+        report = clock.Report(attrs.pop("interruptions"), observed)
+        return attrs | {"report": report}
 
 
 class ClockSerializer(_Reported):
     event = serializers.ChoiceField(["heartbeat", "pause", "resume"])
 
 
-class AnswerSerializer(_Reported):
-    birads = serializers.ChoiceField(FORCED_CHOICES)
+class CorrectionSerializer(serializers.Serializer):
+    answer = serializers.DictField()
     key = serializers.CharField(max_length=64)
-    open_next = serializers.BooleanField(default=False)
+
+
+class AnswerSerializer(_Reported, CorrectionSerializer):
+    answer = serializers.DictField(allow_null=True)
+    open_next = serializers.CharField(default="", allow_blank=True)
+
+
+class FlagSerializer(serializers.Serializer):
+    text = serializers.CharField(max_length=500)
+
+
+class DisplayCheckSerializer(serializers.Serializer):
+    session = serializers.IntegerField(min_value=0, max_value=2)
+    screen = serializers.RegexField(r"^\d{1,5}x\d{1,5}$")
+    steps_distinct = serializers.BooleanField()
+    targets_seen = serializers.IntegerField(min_value=0, max_value=DisplayCheck.TARGETS)
 
 
 @api_view(["GET"])
 def study_worklist(request: Request, study_id: int) -> Response:
-    return Response(_describe_worklist(worklist(reader_of(request, study_id), timezone.now())))
+    reader = reader_of(request, study_id)
+    return Response(describe_worklist(reader, worklist(reader, timezone.now())))
+
+
+@api_view(["POST"])
+def display_check(request: Request, study_id: int) -> Response:
+    reader = reader_of(request, study_id)
+    check = enrolment.record_display_check(reader, **validated(DisplayCheckSerializer, request))
+    return Response({"passed": check.passed})
 
 
 @api_view(["GET"])
-def assignment_level(request: Request, assignment_id: UUID, index: int, level: int) -> HttpResponse:
+def assignment_level(request: Request, assignment_id: UUID, place: int, level: int) -> HttpResponse:
     assignment = _own_assignment(request, assignment_id)
-    images = _images(assignment)
-    if assignment not in worklist(assignment.reader, timezone.now()).upcoming or index >= len(
-        images
+    todo = worklist(assignment.reader, timezone.now())
+    has_feedback = assignment.is_practice and assignment.status == Assignment.Status.ANSWERED
+    if exposure(assignment) not in map(exposure, todo.upcoming) and not (
+        has_feedback and todo.state == "reading"
     ):
         raise Http404
-    return level_response(images[index], level)
+    return presenting.case_level(assignment.reader.study, assignment, place, level)
+
+
+@api_view(["GET"])
+def similar_case(request: Request, assignment_id: UUID, index: int) -> HttpResponse:
+    assignment = _own_assignment(request, assignment_id)
+    todo = worklist(assignment.reader, timezone.now())
+    if not todo.started or todo.upcoming[0] != assignment:
+        raise Http404
+    return presenting.similar_case(assignment, index)
 
 
 @api_view(["POST"])
@@ -66,24 +111,42 @@ def open_assignment(request: Request, assignment_id: UUID) -> Response:
 @api_view(["POST"])
 def update_clock(request: Request, assignment_id: UUID) -> Response:
     assignment = _own_assignment(request, assignment_id)
-    read = reads.update_clock(assignment, **_validated(ClockSerializer(data=request.data)))
+    read = reads.update_clock(assignment, **validated(ClockSerializer, request))
     return Response({"paused": bool(read.paused_at)})
 
 
 @api_view(["POST"])
 def answer(request: Request, assignment_id: UUID) -> Response:
-    """With `open_next`, the reply also opens the next case, which saves a round trip."""
+    """If `open_next` is the next case's address, the reply opens it, which saves a round trip."""
     assignment = _own_assignment(request, assignment_id)
-    given = _validated(AnswerSerializer(data=request.data))
-    open_next = given.pop("open_next")
-    reads.answer(assignment, **given)
-    remaining = worklist(assignment.reader, timezone.now())
-    reply = {"worklist": _describe_worklist(remaining), "opened": None}
-    # A late replay must not start the clock on some later case.
-    if open_next and remaining.upcoming and remaining.done == assignment.position:
+    given = validated(AnswerSerializer, request)
+    reads.answer(assignment, given["answer"], given["key"], given["report"])
+    reader = assignment.reader
+    todo = worklist(reader, timezone.now())
+    reply = {
+        "worklist": describe_worklist(reader, todo),
+        "feedback": presenting.feedback(reader.study, assignment),
+        "opened": None,
+    }
+    # Naming it keeps a late replay, or a change of schedule, from starting some other clock.
+    if todo.upcoming and given["open_next"] == _address(todo.upcoming[0]):
         with suppress(reads.OutOfTurnError):
-            reply["opened"] = _open(remaining.upcoming[0])
+            reply["opened"] = _open(todo.upcoming[0])
     return Response(reply)
+
+
+@api_view(["POST"])
+def correction(request: Request, assignment_id: UUID) -> Response:
+    assignment = _own_assignment(request, assignment_id)
+    given = validated(CorrectionSerializer, request)
+    reads.correct(assignment, given["answer"], given["key"])
+    return Response({})
+
+
+@api_view(["POST"])
+def flag(request: Request, assignment_id: UUID) -> Response:
+    reads.flag(_own_assignment(request, assignment_id), **validated(FlagSerializer, request))
+    return Response({})
 
 
 def _own_assignment(request: Request, assignment_id: UUID) -> Assignment:
@@ -91,46 +154,32 @@ def _own_assignment(request: Request, assignment_id: UUID) -> Assignment:
     return get_object_or_404(own.select_related("reader__study", "case"), pk=assignment_id)
 
 
-def _validated(serializer: serializers.Serializer) -> dict[str, Any]:
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
+def _address(assignment: Assignment) -> str:
+    return reverse("api-open", args=[assignment.pk]).removesuffix("open/")
 
 
-def _images(assignment: Assignment) -> list[Image]:
-    return in_hanging_order(assignment.case.images.select_related("breast"))
-
-
-def _describe_worklist(remaining: Worklist) -> dict[str, Any]:
-    """The arm stays out, so that nothing differs until an assisted case is open."""
-    upcoming = [
-        {
-            "url": reverse("api-open", args=[each.pk]).removesuffix("open/"),
-            "position": each.position,
-            "session": each.session,
-            "images": [
-                describe_image(image, "api-assignment-level", each.pk, index)
-                for index, image in enumerate(_images(each))
-            ],
-        }
-        for each in remaining.upcoming
-    ]
-    return vars(remaining) | {"upcoming": upcoming}
+def describe_worklist(reader: Membership, todo: Worklist) -> dict[str, Any]:
+    session = todo.upcoming[0].session if todo.upcoming else 0
+    checked = enrolment.checked_screen(reader, session, timezone.now())
+    return presenting.describe_worklist(reader.study, todo, _address) | {"checked_screen": checked}
 
 
 def _open(assignment: Assignment) -> dict[str, Any]:
-    read = reads.open_read(assignment)
-    ai = None
-    if assignment.arm == ASSISTED:
-        ai = [
-            {
-                "side": each.breast.side,
-                "failed": bool(each.failure),
-                "probability": each.score,
-                "positive": each.positive,
-                "heatmaps": each.heatmaps,
-            }
-            for each in assignment.case.predictions.select_related("breast").order_by(
-                "-breast__side"
+    read, study = reads.open_read(assignment), assignment.reader.study
+    predictions = assignment.case.predictions.select_related("breast")
+    opened = presenting.describe_case(study, assignment, predictions, _address)
+    opened["paused"] = bool(read.paused_at)
+    if study.protocol.shows_timer:
+        until = read.paused_at or read.last_seen_at
+        opened["seconds"] = clock.reading_seconds(read.opened_at, until, read.paused_seconds)
+    if study.protocol.is_sequential and assignment.arm == ASSISTED:
+        opened["unaided"] = (
+            Answer.objects.filter(
+                read__assignment__reader=assignment.reader,
+                read__assignment__case=assignment.case,
+                read__assignment__arm=UNASSISTED,
             )
-        ]
-    return {"paused": bool(read.paused_at), "ai": ai}
+            .latest("pk")
+            .values
+        )
+    return opened

@@ -1,89 +1,141 @@
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from django import forms
-from django.db.models import Q
+from pydantic import ValidationError
 
-from evaluation import birads, mrmc
+from evaluation.errors import InputError
 from readerstudy.accounts.models import User
-from readerstudy.ai.catalogue import visible_models
-from readerstudy.ai.models import AiModel
-from readerstudy.jobs.models import Job
-from readerstudy.library.models import Dataset
-from readerstudy.studies.case_list import MAX_CASES
-from readerstudy.studies.models import Study
-from readerstudy.studies.protocol import DESIGNS, GROUPS, MAX_SEED, ORDERS, UNITS, Protocol, Stratum
+from readerstudy.library.datasets import visible_datasets
+from readerstudy.studies.candidates import Eligible
+from readerstudy.studies.models import Role, Study
+from readerstudy.studies.protocol import Stratum, files
+from readerstudy.studies.protocol.cases import ATTRIBUTES, MAX_STRATA, CaseList
+from readerstudy.web.forms.protocol import SectionForm
 
 
 class StudyForm(forms.ModelForm):
+    start = forms.ChoiceField(label="Start from", required=False)
+    file = forms.FileField(
+        label="Or from a protocol file", required=False, widget=forms.FileInput({"accept": ".toml"})
+    )
+
     class Meta:
         model = Study
         fields = ["name"]
 
-
-class CaseListForm(forms.Form):
-    """A count for every dataset and group."""
-
-    unit = forms.ChoiceField(label="A case is", choices=UNITS, widget=forms.RadioSelect)
-    seed = forms.IntegerField(
-        min_value=0, max_value=MAX_SEED, help_text="The same seed gives the same cases and order."
-    )
-
-    def __init__(self, data: Any, protocol: Protocol, datasets: Sequence[Dataset]) -> None:
-        super().__init__(data, initial={"unit": protocol.unit, "seed": protocol.seed})
-        self.cells: dict[str, Stratum] = {}
-        for dataset in datasets:
-            for at, where in enumerate(GROUPS.values()):
-                name = f"count-{dataset.pk}-{at}"
-                cell = self.cells[name] = Stratum(dataset=dataset.name, where=where, count=1)
-                self.fields[name] = forms.IntegerField(
-                    required=False,
-                    min_value=0,
-                    max_value=MAX_CASES,
-                    initial=next((s.count for s in protocol.strata if str(s) == str(cell)), None),
-                    widget=forms.NumberInput({"aria-label": str(cell)}),
-                )
-
-    def strata(self) -> list[Stratum]:
-        return [
-            cell.model_copy(update={"count": count})
-            for name, cell in self.cells.items()
-            if (count := self.cleaned_data[name])
+    def __init__(self, data: Any, uploads: Any, user: User) -> None:
+        super().__init__(data, uploads)
+        own = Study.objects.filter(memberships__user=user, memberships__role=Role.COORDINATOR)
+        self._studies = {f"study-{study.pk}": study for study in own}
+        self.fields["start"].choices = [  # type: ignore[attr-defined]
+            ("", "The defaults: a crossover"),
+            ("Presets", list(files.PRESETS.items())),
+            *([("A copy of", [(key, s.name) for key, s in self._studies.items()])] if own else []),
         ]
 
+    def clean_file(self) -> dict[str, Any]:
+        if not (file := self.cleaned_data["file"]):
+            return {}
+        try:
+            return files.read_settings(file.read(files.MAX_FILE_BYTES + 1))
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from None
 
-class DesignForm(forms.Form):
-    model = forms.ModelChoiceField(
-        AiModel.objects.none(),
-        label="Model for the assisted arm",
-        required=False,
-        empty_label="Choose later",
-    )
-    design = forms.ChoiceField(choices=DESIGNS, widget=forms.RadioSelect)
-    order = forms.ChoiceField(label="Case order", choices=ORDERS, widget=forms.RadioSelect)
-    washout_days = forms.IntegerField(
-        label="Washout (days)",
-        min_value=0,
-        max_value=365,
-        help_text="In a crossover, the least time between a reader’s two reads of a case.",
-    )
-    primary_endpoint = forms.ChoiceField(
-        choices={name: figure.label for name, figure in mrmc.FIGURES_OF_MERIT.items()}
-    )
-    positive_from = forms.ChoiceField(
-        label="A read is positive from",
-        choices={cut: f"BI-RADS {cut}" for cut in birads.CUTS},
-        help_text="For accuracy, sensitivity and specificity. AUC uses the whole scale.",
-    )
-    instructions = forms.CharField(
-        label="Instructions for readers",
-        required=False,
-        max_length=5000,
-        widget=forms.Textarea({"rows": 3}),
+    @property
+    def original(self) -> Study | None:
+        return None if self.cleaned_data["file"] else self._studies.get(self.cleaned_data["start"])
+
+    def settings(self) -> dict[str, Any]:
+        if self.original:
+            return dict(self.original.protocol)
+        start = self.cleaned_data["start"]
+        return self.cleaned_data["file"] or (files.preset_settings(start) if start else {})
+
+
+class CasesForm(SectionForm):
+    """The case settings, and a size for each row of a table of strata."""
+
+    by = forms.MultipleChoiceField(
+        label="Offer strata by", required=False, widget=forms.CheckboxSelectMultiple
     )
 
     def __init__(self, data: Any, study: Study, user: User) -> None:
-        super().__init__(data, initial=dict(study.protocol) | {"model": study.model})
-        usable = visible_models(user).exclude(job__state=Job.State.FAILED)
-        offered = AiModel.objects.filter(Q(pk__in=usable) | Q(studies=study)).distinct()
-        self.fields["model"].queryset = offered  # type: ignore[attr-defined]
+        super().__init__(data, CaseList, study, user)
+        del self.fields["strata"]
+        names = list(visible_datasets(user).values_list("name", flat=True))
+        self.fields["datasets"].choices = [(name, name) for name in names]  # type: ignore[attr-defined]
+        self.offer_attributes(data.getlist("by") if data else [])
+        self.initial = {
+            **self.initial,
+            "datasets": study.protocol.datasets or names[: len(names) == 1],
+            "by": [] if study.protocol.strata else ["truth"],
+        }
+        self._stored = study.protocol.strata
+
+    def offer_attributes(self, extra: Sequence[str]) -> None:
+        named = {name: name for name in sorted(set(extra) - {"age"})}
+        self.fields["by"].choices = ATTRIBUTES | named | ATTRIBUTES  # type: ignore[attr-defined]
+
+    def sized_rows(self) -> list[tuple[Stratum, str]]:
+        """The strata that have a size, and that size as it was typed."""
+        if not self.is_bound:
+            return [(each, f"{each.count or each.percent:g}") for each in self._stored]
+        rows = zip(self.data.getlist("where"), self.data.getlist("size"), strict=False)  # type: ignore[attr-defined]
+        try:
+            return [
+                (Stratum.model_validate_json(f'{{"count": 1, "where": {where}}}'), size)
+                for where, size in rows
+                if size.strip() not in ("", "0")
+            ]
+        except ValidationError:
+            return []
+
+    def table(self, eligible: Sequence[Eligible]) -> list[tuple[Stratum, str, int]]:
+        """The sized strata and then those on offer, each with its number of eligible patients."""
+        self.offer_attributes([name for each in eligible for name in each.attributes])
+        by, people = self["by"].value() or [], defaultdict(set)
+        for each in eligible if by else ():
+            people[tuple(each.attributes.get(name, "") for name in by)].add(each.person)
+        sized = [
+            (stratum, size, len({e.person for e in eligible if stratum.admits(e.attributes)}))
+            for stratum, size in self.sized_rows()
+        ]
+        offered = [
+            (
+                Stratum(where={n: (v,) for n, v in zip(by, values, strict=True)}, count=1),
+                "",
+                len(own),
+            )
+            for values, own in sorted(people.items())[:MAX_STRATA]
+        ]
+        taken = [stratum.where for stratum, _, _ in sized]
+        return sized + [row for row in offered if row[0].where not in taken]
+
+    def settings(self) -> dict[str, Any]:
+        size = "percent" if self.cleaned_data.get("total") else "count"
+        strata = [{"where": stratum.where, size: typed} for stratum, typed in self.sized_rows()]
+        # The stored order of datasets is the fixed order of reading.
+        known = list(self.initial["datasets"])
+        datasets = sorted(
+            self.cleaned_data["datasets"], key=lambda name: [*known, name].index(name)
+        )
+        return super().settings() | {"strata": strata, "datasets": datasets}
+
+
+class DatasetNamesForm(forms.Form):
+    """Which of the library's datasets each unknown name in a protocol stands for."""
+
+    prefix = "names"
+
+    def __init__(self, data: Any, study: Study, user: User) -> None:
+        super().__init__(data)
+        names = list(visible_datasets(user).values_list("name", flat=True))
+        self.unknown = [name for name in study.protocol.datasets if name not in names]
+        for at, name in enumerate(self.unknown):
+            choices = [("", "Choose…"), *zip(names, names, strict=True)]
+            self.fields[str(at)] = forms.ChoiceField(label=f"“{name}” is", choices=choices)
+
+    def names(self) -> dict[str, str]:
+        return {name: self.cleaned_data[str(at)] for at, name in enumerate(self.unknown)}

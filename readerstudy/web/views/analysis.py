@@ -1,6 +1,5 @@
 """Analysing a ratings file and planning a study. Neither page stores anything."""
 
-import base64
 import io
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -87,5 +86,4 @@ def _planned(form: PlanForm) -> dict[str, Any]:
 
 
 def _as_address(figure: Figure) -> str:
-    # Inline SVG would need inline styles, which the content security policy forbids.
-    return "data:image/svg+xml;base64," + base64.b64encode(figures.as_svg(figure)).decode()
+    return figures.svg_address(figures.as_svg(figure))

@@ -22,13 +22,14 @@ def members(request: HttpRequest, study_id: int) -> HttpResponse:
             person = new.instance if new.is_bound else known.cleaned_data["person"]
             if new.is_bound:
                 invite(person, actor)
-            for role in (new if new.is_bound else known).cleaned_data["roles"]:
-                add_member(study, person, role, actor)
+            chosen = (new if new.is_bound else known).cleaned_data
+            for role in chosen["roles"]:
+                add_member(study, person, role, actor, chosen.get("site", ""))
             if new.is_bound:
                 show_invitation(request, person)
         return redirect("study-people", study.pk)
     rows = [
-        (each, not each.user.has_usable_password() and may_issue_invitation(each.user, actor))
+        (each, not each.user.has_joined and may_issue_invitation(each.user, actor))
         for each in study.memberships.select_related("user").order_by("user__username", "role")
     ]
     context = {"study": study, "members": rows, "known_form": known, "new_form": new}

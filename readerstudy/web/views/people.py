@@ -3,28 +3,40 @@
 from ipaddress import ip_address
 
 from allauth.account.views import login as allauth_login
+from allauth.account.views import password_reset
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import PasswordResetConfirmView
 from django.contrib.messages.views import SuccessMessageMixin
+from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse, reverse_lazy
 from django.utils.crypto import constant_time_compare
 from django.utils.html import format_html
-from django.views.decorators.http import require_POST
 
 from readerstudy.accounts import people
+from readerstudy.accounts.mail import can_send_email, send_email
 from readerstudy.accounts.models import User
+from readerstudy.studies.roles import refuse_if_unblinded
 from readerstudy.web.access import administrator, refusals_shown, signed_in, submitted
-from readerstudy.web.forms.people import InviteForm, SetupForm
+from readerstudy.web.forms.people import AccountForm, InviteForm, SetupForm
 
 
 @login_not_required
 def sign_in(request: HttpRequest) -> HttpResponse:
     return redirect("setup") if people.needs_setup() else allauth_login(request)
+
+
+@login_not_required
+def reset_password(request: HttpRequest) -> HttpResponse:
+    return password_reset(request) if can_send_email() else render(request, "account/no_email.html")
+
+
+def own_account(request: HttpRequest) -> HttpResponse:
+    return render(request, "account/own.html")
 
 
 @login_not_required
@@ -55,8 +67,10 @@ class Invitation(SuccessMessageMixin, PasswordResetConfirmView):
 def show_invitation(request: HttpRequest, user: User) -> None:
     path = reverse("invitation", kwargs=people.issue_invitation(user, signed_in(request)))
     link = settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
-    text = 'Send {} this link. It sets a password once, within a week: <code class="link">{}</code>'
-    messages.success(request, format_html(text, user, link))
+    was_sent = send_email(user, "invitation", {"sender": signed_in(request), "link": link})
+    opening = f"This link was emailed to {user}" if was_sent else f"Send {user} this link"
+    text = '{}. It sets a password once, within a week: <code class="link">{}</code>'
+    messages.success(request, format_html(text, opening, link))
 
 
 def people_list(request: HttpRequest) -> HttpResponse:
@@ -69,8 +83,21 @@ def people_list(request: HttpRequest) -> HttpResponse:
     return render(request, "people/list.html", {"form": form, "people": User.objects.all()})
 
 
-@require_POST
-def new_invitation(request: HttpRequest, user_id: int) -> HttpResponse:
-    administrator(request)
-    show_invitation(request, get_object_or_404(User, pk=user_id))
-    return redirect("people")
+def person(request: HttpRequest, user_id: int) -> HttpResponse:
+    actor, user = administrator(request), get_object_or_404(User, pk=user_id)
+    # The form changes its instance as it validates, and the trail needs the old values.
+    data = request.POST if "save" in request.POST else None
+    form = AccountForm(data, instance=User.objects.get(pk=user_id))
+    if request.method == "POST" and not form.errors:
+        with refusals_shown(request), transaction.atomic():
+            if form.is_bound:
+                people.change_account(user, actor, **form.cleaned_data)
+                if "is_superuser" in form.changed_data:
+                    refuse_if_unblinded(user)
+            elif "second_factor" in request.POST:
+                people.reset_second_factor(user, actor)
+                messages.success(request, f"{user} can sign in with their password alone.")
+            else:
+                show_invitation(request, user)
+        return redirect("people")
+    return render(request, "people/person.html", {"person": user, "form": form})

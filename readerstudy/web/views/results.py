@@ -1,82 +1,56 @@
-import base64
-import io
+from collections.abc import Callable
 
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.contrib import messages
+from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
-from django.utils.text import slugify
-from matplotlib.figure import Figure
 
-from evaluation import figures, mrmc
+from evaluation.errors import InputError
 from readerstudy.audit.models import record
-from readerstudy.results import wording
-from readerstudy.results.analysis import SIMULATED, Results, compute_results
+from readerstudy.results import bundle
+from readerstudy.results.analysis import Results, compute_results, results_of
+from readerstudy.results.rehearsal import rehearse
+from readerstudy.results.report import build_report
+from readerstudy.results.word import as_docx
 from readerstudy.results.workbook import build_workbook
-from readerstudy.studies.models import Role, Study
-from readerstudy.studies.protocol import ARMS, DESIGNS, ORDERS
-from readerstudy.web.access import signed_in, study_as
+from readerstudy.studies.models import Role
+from readerstudy.web.access import coordinates, may_see_results, signed_in, study_as
+from readerstudy.web.downloads import download
+
+DOWNLOADS: dict[str, Callable[[Results], bytes]] = {
+    "zip": lambda results: bundle.as_zip(bundle.build_bundle(results)),
+    "docx": lambda results: as_docx(build_report(results)),
+    "html": lambda results: bundle.as_html(build_report(results)),
+    "xlsx": build_workbook,
+}
 
 
-def results(request: HttpRequest, study_id: int) -> HttpResponse:
+def results(request: HttpRequest, study_id: int) -> HttpResponseBase:
     study = study_as(request, study_id, Role.COORDINATOR, Role.RESEARCHER)
-    context = {
-        "study": study,
-        "coordinates": study.memberships.filter(
-            user=signed_in(request), role=Role.COORDINATOR
-        ).exists(),
-    }
-    if study.state != Study.State.LOCKED:
+    if not may_see_results(request, study):
+        context = {"study": study, "coordinates": coordinates(request, study)}
         return render(request, "results/waiting.html", context)
-    results = compute_results(study)
-    context |= {
-        "results": results,
-        "headline": wording.headline(results),
-        "confidence": wording.confidence(results),
-        "simulated": SIMULATED,
-        "design": DESIGNS[study.protocol.design],
-        "order": ORDERS[study.protocol.order],
-        "by_reader": _by_reader(results),
-        "figures": {name: _as_address(figure) for name, figure in _figures(results).items()},
-    }
-    return render(request, "results/results.html", context)
+    response = _respond(request, compute_results(study), study.name)
+    if "download" in request.GET:
+        record(signed_in(request), "exported", study, kind=request.GET["download"])
+    return response
 
 
-def workbook(request: HttpRequest, study_id: int) -> HttpResponseBase:
-    study = study_as(request, study_id, Role.COORDINATOR, Role.RESEARCHER)
-    if study.state != Study.State.LOCKED:
-        return redirect("results", study.pk)
-    content = io.BytesIO(build_workbook(compute_results(study)))
-    record(signed_in(request), "exported", study)
-    name = f"{slugify(study.name, allow_unicode=True) or 'results'}.xlsx"
-    return FileResponse(content, as_attachment=True, filename=name)
+def rehearsal(request: HttpRequest, study_id: int) -> HttpResponseBase:
+    study = study_as(request, study_id, Role.COORDINATOR)
+    try:
+        rehearsed = rehearse(study)
+    except InputError as refusal:
+        messages.error(request, str(refusal))
+        return redirect("study", study.pk)
+    return _respond(request, results_of(rehearsed), f"{study} simulated")
 
 
-def _by_reader(results: Results) -> list[tuple[str, list[tuple[str, dict[str, float] | None]]]]:
-    return [
-        (
-            reader,
-            [
-                (e.fom, e.analysis.by_reader.get(reader) if e.analysis else None)
-                for e in results.endpoints
-            ],
-        )
-        for reader in results.reads["reader"].unique()
-    ]
-
-
-def _figures(results: Results) -> dict[str, Figure]:
-    drawn = {
-        each.fom: figures.reader_figure(each.analysis, list(ARMS))
-        for each in results.endpoints
-        if each.analysis and each.fom in ("auc", "time")
-    }
-    if curves := mrmc.average_roc(results.reads):
-        drawn["roc"] = figures.roc_figure({arm: curves[arm] for arm in ARMS})
-    if results.ueq:
-        drawn["ueq"] = figures.ueq_benchmark_figure(results.ueq)
-    return drawn
-
-
-def _as_address(figure: Figure) -> str:
-    # Inline SVG would need inline styles, which the content security policy forbids.
-    return "data:image/svg+xml;base64," + base64.b64encode(figures.as_svg(figure)).decode()
+def _respond(request: HttpRequest, results: Results, title: str) -> HttpResponseBase:
+    study = results.record.study
+    if (kind := request.GET.get("download")) is None:
+        context = {"study": study, "coordinates": coordinates(request, study)}
+        return render(request, "results/results.html", context | {"report": build_report(results)})
+    if kind not in DOWNLOADS:
+        raise Http404
+    return download([DOWNLOADS[kind](results)], title, kind)

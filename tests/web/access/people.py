@@ -1,4 +1,6 @@
-ALLOWED = {"people new-invitation": {"administrator"}}
+from tests.web.access import SIGNED_IN
+
+ALLOWED = {"people person audit": {"administrator"}, "account": SIGNED_IN}
 
 
 def arguments(study, people):

@@ -1,4 +1,4 @@
-ALLOWED = {"results workbook": {"coordinator", "researcher"}}
+ALLOWED = {"results": {"coordinator", "researcher"}, "rehearsal": {"coordinator"}}
 
 
 def arguments(study, people):

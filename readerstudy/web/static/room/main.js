@@ -2,60 +2,75 @@
 
 import { persistently, Refusal, request } from "../api.js";
 import { enableShortcuts, find, isPressed, setPressed } from "../dom.js";
+import { Assistance } from "../viewer/assistance.js";
 import { Viewer } from "../viewer/viewer.js";
 import { takeAnswer } from "./answering.js";
-import { showAssistance } from "./assistance.js";
-import { setReading, showGate } from "./gate.js";
+import {
+  correctLatest,
+  flagCase,
+  rememberAnswer,
+  showFeedback,
+  showGateOrCorrect,
+} from "./asides.js";
+import { Cases } from "./cases.js";
+import { config } from "./config.js";
+import { checkDisplay, screenName } from "./display-check.js";
+import { setReading, showGate, showOffline } from "./gate.js";
 import { Notebook } from "./notebook.js";
-import { watchPresence } from "./presence.js";
+import { showTimer, watchPresence } from "./presence.js";
 
 /**
- * @typedef {import("../viewer/hanging.js").Hanging} Hanging
- * @typedef {{url: string, position: number, session: number, images: import("../viewer/picture.js").ImageInfo[]}} Assignment
- * @typedef {{state: string, done: number, total: number, upcoming: Assignment[], unlocks_at: string, started: boolean}} Worklist
- * @typedef {{paused: boolean, ai: import("./assistance.js").Prediction[] | null}} Opened
- * @typedef {{worklist: Worklist, opened: Opened | null}} Turn
+ * @typedef {import("./cases.js").Assignment} Assignment
+ *
+ * @typedef {object} Worklist
+ * @property {string} state
+ * @property {number} done
+ * @property {number} total
+ * @property {number} practice_done
+ * @property {number} practice_total
+ * @property {Assignment[]} upcoming
+ * @property {string} unlocks_at
+ * @property {boolean} started
+ * @property {string | null} checked_screen
+ *
+ * @typedef {object} Opened
+ * @property {boolean} paused
+ * @property {import("../viewer/assistance.js").Output | null} ai
+ * @property {string} age
+ * @property {number} [seconds]
+ * @property {import("./notebook.js").Answer} [unaided]
+ *
+ * @typedef {{worklist: Worklist, opened?: Opened | null, feedback?: import("./asides.js").Feedback}} Turn
  */
 
 const SLOW_MS = 2000;
 
-const viewer = new Viewer(find("#stage"), find("#tools"));
+const viewer = new Viewer();
+const assistance = new Assistance(viewer);
+const cases = new Cases(viewer);
 const stopAfter = find("#stop");
-/** @type {Map<string, Hanging>} The current case and the next. */
-const hangings = new Map();
-
-const offline = () => showGate("No connection", { text: "Trying again…" });
-
-/** @param {Assignment} assignment */
-function hangingOf({ url, images }) {
-  const hanging = hangings.get(url) ?? viewer.hang(images);
-  hangings.set(url, hanging);
-  return hanging;
-}
-
-/** The next case's fitted view comes before any detail. @param {Assignment[]} upcoming */
-async function prefetch(upcoming) {
-  for (const [url, hanging] of hangings) {
-    if (upcoming.some((each) => each.url === url)) continue;
-    hanging.discard();
-    hangings.delete(url);
-  }
-  const [current, next] = upcoming.map(hangingOf);
-  await next?.loadFitted();
-  await current.loadAll();
-  await next?.loadAll();
-}
+/** When the request that started the current clock was sent. */
+let askedAt = 0;
 
 /**
  * The clock starts only once the images are here, so that waiting for them is never reading time.
  * @param {Worklist} worklist @param {boolean} askFirst
  * @returns {Promise<Opened>}
  */
-async function open({ upcoming: [assignment], done, total, started }, askFirst) {
-  const loading = hangingOf(assignment).loadFitted();
+async function open(worklist, askFirst) {
+  const { upcoming, done, total, started, checked_screen } = worklist;
+  const [assignment] = upcoming;
+  viewer.show();
+  const loading = cases.hangingOf(assignment).loadFitted();
+  loading.catch(() => {});
   if (askFirst && !started) {
-    const action = done ? "Continue" : "Start";
-    await showGate(`${done} of ${total} read`, { action, briefing: true });
+    await showGateOrCorrect(assignment.session ? `${done} of ${total} read` : "Practice first", {
+      panel: "briefing",
+      actions: { enter: done ? "Continue" : "Start" },
+    });
+    if (config.display_check && checked_screen !== screenName()) {
+      await checkDisplay(assignment.session);
+    }
   }
   showGate("Loading images…");
   const slow = setTimeout(
@@ -63,43 +78,74 @@ async function open({ upcoming: [assignment], done, total, started }, askFirst) 
     5 * SLOW_MS,
   );
   await loading.finally(() => clearTimeout(slow));
-  return persistently(() => request(`${assignment.url}open/`, {}), offline);
+  askedAt = performance.now();
+  return persistently(() => request(`${assignment.url}open/`, {}), showOffline);
 }
 
 /** @param {Assignment} assignment @param {Notebook} notebook @param {string} event */
 function tellClock({ url }, notebook, event) {
   return persistently(
-    () => request(`${url}clock/`, { event, interruptions: notebook.entry.interruptions }),
+    () => request(`${url}clock/`, { event, ...notebook.report }),
     () => {
       notebook.noteInterruption("connection");
-      offline();
+      showOffline();
     },
   );
+}
+
+/**
+ * Blank the images and stop the clock, for whatever the reader has turned aside to do.
+ * @param {Assignment} assignment @param {Notebook} notebook @param {string} aside
+ * @returns {Promise<boolean>} Whether they gave up on the case.
+ */
+async function pauseFor(assignment, notebook, aside) {
+  viewer.show();
+  showGate("Paused");
+  await tellClock(assignment, notebook, "pause");
+  if (aside === "flag") {
+    if (await flagCase(assignment.url)) return true;
+  } else if (aside === "correct") {
+    await correctLatest();
+  } else {
+    const panel = aside === "help" ? "briefing" : "";
+    await showGate("Paused", { panel, actions: { enter: "Resume" } });
+  }
+  await tellClock(assignment, notebook, "resume");
+  return false;
 }
 
 /** @param {Worklist} worklist @param {Opened} opened @param {Notebook} notebook */
 async function read({ upcoming }, opened, notebook) {
   const [assignment] = upcoming;
-  const hanging = hangingOf(assignment);
-  showAssistance(opened.ai, hanging);
+  const hanging = cases.hangingOf(assignment);
+  const answer = notebook.entry.answer ?? {};
+  assistance.attach(opened.ai, hanging);
+  find("#age").textContent = opened.age && `Age ${opened.age}`;
   hanging.onSlowDetail = () => notebook.entry.key || notebook.noteInterruption("connection");
-  for (let isPaused = opened.paused; ; isPaused = true) {
-    if (isPaused) {
-      viewer.show();
-      showGate("Paused");
-      await tellClock(assignment, notebook, "pause");
-      await showGate("Paused", { action: "Resume" });
-      await tellClock(assignment, notebook, "resume");
+  for (let outcome = opened.paused ? "pause" : ""; outcome !== "send"; ) {
+    if (outcome && (await pauseFor(assignment, notebook, outcome))) {
+      notebook.write({ answer: null });
+      break;
     }
     viewer.show(hanging);
     setReading(true);
-    // After the paint. A refusal here will be met again, and shown, when the reader gets there.
-    requestAnimationFrame(() => setTimeout(() => prefetch(upcoming).catch(() => {})));
-    const stopWatching = watchPresence(assignment.url, notebook);
-    const outcome = await takeAnswer(notebook);
-    stopWatching();
-    if (outcome === "send") return notebook.seal();
+    const isFirstPaint = !outcome && !("paint" in notebook.entry.observed);
+    afterPaint(() => {
+      if (isFirstPaint) notebook.addTime("paint", performance.now() - askedAt);
+      // A refusal here will be met again, and shown, when the reader gets there.
+      cases.prefetch(upcoming).catch(() => {});
+    });
+    const stops = [watchPresence(assignment.url, notebook, assistance), showTimer(opened)];
+    const onChange = () => notebook.write();
+    outcome = await takeAnswer(answer, { onChange, viewer, unaided: opened.unaided });
+    for (const stop of stops) stop();
   }
+  notebook.seal();
+}
+
+/** @param {() => void} action */
+function afterPaint(action) {
+  requestAnimationFrame(() => setTimeout(action));
 }
 
 /** @param {Worklist} worklist @param {Notebook} notebook @returns {Promise<Turn>} */
@@ -114,36 +160,40 @@ async function send({ upcoming: [assignment, next] }, notebook) {
   };
   /** @param {boolean} openNext @returns {Promise<Turn>} */
   const post = (openNext) =>
-    request(`${assignment.url}answer/`, { ...notebook.entry, open_next: openNext });
+    request(`${assignment.url}answer/`, { ...notebook.entry, open_next: openNext ? next.url : "" });
   let wantsPause = false;
   find("#pause").onclick = () => {
     wantsPause = true;
   };
 
-  const nextIsReady = Boolean(next && hangings.get(next.url)?.isReady && !isPressed(stopAfter));
+  const isReveal = next?.exposure === assignment.exposure;
+  const goesOn = isReveal || (assignment.session > 0 && !isPressed(stopAfter));
+  const opensNext = Boolean(next && goesOn && cases.isReady(next));
   const slow = setTimeout(onDelay, SLOW_MS);
-  let turn = await persistently((isRetry) => post(nextIsReady && !isRetry), onDelay).finally(() =>
+  askedAt = performance.now();
+  let turn = await persistently((isRetry) => post(opensNext && !isRetry), onDelay).finally(() =>
     clearTimeout(slow),
   );
   // Nobody can tell which leg was slow. The replay marks this read, and leaves the next to be
   // found already started, which marks that one too.
   if (wasDelayed) turn = await persistently(() => post(false));
   notebook.discard();
+  if (isReveal || !assignment.session) rememberAnswer();
+  else rememberAnswer(assignment.url, notebook.entry.answer);
   if (wantsPause) setPressed(stopAfter, true);
-  if (turn.opened && isPressed(stopAfter)) turn.opened.paused = true;
+  if (turn.opened && (wantsPause || (!isReveal && isPressed(stopAfter)))) turn.opened.paused = true;
   return turn;
 }
 
 async function readAll() {
   /** @type {Turn} */
-  let turn = {
-    worklist: await persistently(() => request(document.body.dataset.worklist ?? ""), offline),
-    opened: null,
-  };
+  let turn = { worklist: await persistently(() => request(config.worklist), showOffline) };
   for (let askFirst = true; turn.worklist.state === "reading"; ) {
     const { worklist } = turn;
     const [assignment] = worklist.upcoming;
-    find("#progress").textContent = `Case ${assignment.position} of ${worklist.total}`;
+    find("#progress").textContent = assignment.session
+      ? `Case ${worklist.done + 1} of ${worklist.total}`
+      : `Practice ${worklist.practice_done + 1} of ${worklist.practice_total}`;
     const notebook = new Notebook(assignment.url);
     const wasLeftUnsent = Boolean(notebook.entry.key);
     if (wasLeftUnsent) {
@@ -156,10 +206,14 @@ async function readAll() {
       await read(worklist, opened, notebook);
     }
     turn = await send(worklist, notebook);
-    askFirst = wasLeftUnsent || isPressed(stopAfter);
+    if (turn.feedback && viewer.hanging) await showFeedback(turn.feedback, viewer);
+    const next = turn.worklist.upcoming.at(0);
+    if (next?.exposure === assignment.exposure) continue;
+    askFirst = wasLeftUnsent || isPressed(stopAfter) || next?.session !== assignment.session;
     setPressed(stopAfter, false);
+    viewer.mode = "pan";
   }
-  showEnd(turn.worklist);
+  await showEnd(turn.worklist);
 }
 
 /** @param {Worklist} worklist */
@@ -171,39 +225,25 @@ function showEnd({ state, done, total, unlocks_at }) {
       dateStyle: "full",
       timeStyle: "short",
     });
-    showGate("That is all for now", {
-      text: `Your answers are saved. The next case unlocks on ${when}.`,
-    });
-  } else if (state === "finished") {
-    showGate("You have finished", { text: "Every answer is saved. Thank you." });
-  } else {
-    showGate("This study is closed");
+    const text = `Your answers are saved. The next case unlocks on ${when}.`;
+    return showGateOrCorrect("That is all for now", { text });
   }
+  if (state !== "finished") return showGate("This study is closed");
+  const text = config.is_preview ? "Nothing was saved." : "Every answer is saved. Thank you.";
+  return showGateOrCorrect("You have finished", { text });
 }
 
 enableShortcuts();
 stopAfter.addEventListener("click", () => setPressed(stopAfter, !isPressed(stopAfter)));
-find("#heatmap").addEventListener("click", () =>
-  viewer.change((hanging) => {
-    hanging.showsOverlays = !hanging.showsOverlays;
-    setPressed(find("#heatmap"), hanging.showsOverlays);
-  }),
-);
+// The back button can restore this page as it was left, on a case that has since moved on.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
-try {
-  await readAll();
-} catch (error) {
+readAll().catch(async (/** @type {Error} */ error) => {
   viewer.show();
   if (error instanceof Refusal && error.status === 403) {
-    showGate("You have been signed out", {
-      text: "Your answer, if any, is kept in this browser.",
-      signIn: true,
-    });
-  } else {
-    await showGate("This page cannot go on", {
-      text: /** @type {Error} */ (error).message,
-      action: "Reload",
-    });
-    location.reload();
+    const text = "Your answer, if any, is kept in this browser.";
+    return showGate("You have been signed out", { text, panel: "sign-in" });
   }
-}
+  await showGate("This page cannot go on", { text: error.message, actions: { enter: "Reload" } });
+  location.reload();
+});

@@ -1,20 +1,46 @@
 // What the server has not yet acknowledged about a read, kept across reloads, crashes and sign-ins.
 
+import { config } from "./config.js";
+
+/**
+ * @typedef {{kind?: string, rating?: number, points: {place: number, x: number, y: number}[]}} Mark
+ * @typedef {Record<string, any> & {marks?: Mark[]}} Answer
+ *
+ * @typedef {object} Entry
+ * @property {Answer | null} answer Null for a case that cannot be read.
+ * @property {string} [key] Set once it has been sent.
+ * @property {string[]} interruptions
+ * @property {Record<string, number>} observed Running totals, in seconds.
+ */
+
+/** `randomUUID` is missing on plain HTTP, hence the random words. */
+export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
 export class Notebook {
   #name;
-  /** @type {{birads?: string, key?: string, interruptions: string[]}} `key` is set once sent. */
+  /** @type {Entry} */
   entry;
 
   /** @param {string} assignmentUrl */
   constructor(assignmentUrl) {
     this.#name = `read:${assignmentUrl}`;
-    this.entry = JSON.parse(localStorage.getItem(this.#name) ?? '{"interruptions": []}');
+    const blank = {
+      answer: config.has_marks ? { marks: [] } : {},
+      interruptions: [],
+      observed: {},
+    };
+    this.entry = JSON.parse(localStorage.getItem(this.#name) ?? "null") ?? blank;
   }
 
-  /** @param {Partial<Notebook["entry"]>} changes */
+  get report() {
+    return { interruptions: this.entry.interruptions, observed: this.entry.observed };
+  }
+
+  /** @param {Partial<Entry>} [changes] */
   write(changes) {
     Object.assign(this.entry, changes);
-    localStorage.setItem(this.#name, JSON.stringify(this.entry));
+    // A preview's addresses are used again, for other cases and questions.
+    if (!config.is_preview) localStorage.setItem(this.#name, JSON.stringify(this.entry));
   }
 
   /** @param {string} kind */
@@ -22,9 +48,15 @@ export class Notebook {
     this.write({ interruptions: [...new Set([...this.entry.interruptions, kind])] });
   }
 
-  /** Fix the answer for sending. `randomUUID` is missing on plain HTTP, hence the random words. */
+  /** @param {string} what @param {number} milliseconds */
+  addTime(what, milliseconds) {
+    this.entry.observed[what] = (this.entry.observed[what] ?? 0) + milliseconds / 1000;
+    this.write();
+  }
+
+  /** Fix the answer for sending. */
   seal() {
-    this.write({ key: crypto.getRandomValues(new Uint32Array(4)).join("-") });
+    this.write({ key: newKey() });
   }
 
   discard() {

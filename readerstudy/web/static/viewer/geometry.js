@@ -16,29 +16,57 @@
 export const FITTED = { zoom: 1, out: 0, down: 0 };
 /** Between panes, so that two breasts never run together. */
 export const GAP = 2;
+const TILE_OVERLAP = 0.05;
 const ZOOM_LIMITS = [0.1, 64];
 
 /**
  * The grid that shows the breasts largest, all at one physical scale.
- * @param {ImageInfo[]} images
+ * @param {(ImageInfo | undefined)[]} slots
  * @param {Size} stage
+ * @param {boolean} inFours Whether slots belong together in rows of four.
  */
-export function arrange(images, stage) {
-  const isCalibrated = images.every((image) => image.spacing_mm);
-  const pixelSizes = images.map((image) => (isCalibrated && image.spacing_mm) || 1);
-  // Even numbers of columns keep each right and left pair back to back.
-  const columnCounts = images.length === 1 ? [1] : [2, 4].filter((n) => n <= images.length + 1);
-  const grids = columnCounts.map((columns) => {
+export function arrange(slots, stage, inFours) {
+  const isCalibrated = slots.every((image) => !image || image.spacing_mm);
+  const pixelSizes = slots.map((image) => (isCalibrated && image?.spacing_mm) || 1);
+  // Even numbers of columns keep each pair back to back, and the join of two monitors between panes.
+  const columnCounts = inFours ? [4] : [2, 4].filter((n) => n <= slots.length + 1);
+  const grids = (slots.length === 1 ? [1] : columnCounts).map((columns) => {
     const width = share(stage.width, columns);
-    const height = share(stage.height, Math.ceil(images.length / columns));
-    const fits = images.map(
-      ({ breast_box: [left, top, right, bottom] }, at) =>
-        Math.min(width / (right - left), height / (bottom - top)) / pixelSizes[at],
-    );
+    const height = share(stage.height, Math.ceil(slots.length / columns));
+    const fits = slots.flatMap((image, at) => {
+      const breast = image && breastSize(image, pixelSizes[at]);
+      return breast ? Math.min(width / breast.width, height / breast.height) : [];
+    });
     return { columns, size: { width, height }, fit: Math.min(...fits) };
   });
   const best = grids.reduce((one, other) => (other.fit > one.fit ? other : one));
   return { ...best, scales: pixelSizes.map((pixelSize) => best.fit * pixelSize) };
+}
+
+/** @param {ImageInfo} image @param {number} scale */
+function breastSize({ breast_box: [left, top, right, bottom] }, scale) {
+  return { width: (right - left) * scale, height: (bottom - top) * scale };
+}
+
+/**
+ * Cameras that between them show all of every breast at 1:1 or more: in columns from the chest
+ * wall outwards, each from the top.
+ * @param {(ImageInfo | undefined)[]} slots @param {{size: Size, scales: number[]}} grid
+ * @returns {Camera[]}
+ */
+export function tiles(slots, { size, scales }) {
+  const zoom = Math.max(1 / Math.min(...scales.filter((_, at) => slots[at])), 1);
+  const breasts = slots.flatMap((image, at) => (image ? breastSize(image, scales[at] * zoom) : []));
+  /** @param {"width" | "height"} edge */
+  const offsets = (edge) => {
+    const excess = Math.max(...breasts.map((breast) => breast[edge] - size[edge]), 0);
+    const steps = Math.ceil(Math.floor(excess) / (size[edge] * (1 - TILE_OVERLAP)));
+    return { excess, at: Array.from({ length: steps + 1 }, (_, n) => (excess * n) / (steps || 1)) };
+  };
+  const [across, along] = [offsets("width"), offsets("height")];
+  return across.at.flatMap((x) =>
+    along.at.map((y) => ({ zoom, out: -x, down: along.excess / 2 - y })),
+  );
 }
 
 /** @param {number} length @param {number} parts */

@@ -5,8 +5,6 @@ import { fromBase64 } from "./picture.js";
  * @typedef {{canvas: OffscreenCanvas, box: number[]}} Overlay `box` is in fractions of the image.
  */
 
-const STRONGEST_OPACITY = 0.55;
-
 /**
  * Yellow through red, and clear where the map is weak, so that most tissue stays as it is.
  * @param {HeatmapInfo} heatmap
@@ -16,10 +14,7 @@ const STRONGEST_OPACITY = 0.55;
 export function heatmapOverlay({ rows, columns, values, box }, strength) {
   const colours = new ImageData(columns, rows);
   fromBase64(values).forEach((value, at) => {
-    colours.data.set(
-      [255, 230 - 0.8 * value, 0, strength * STRONGEST_OPACITY * value * (value / 255)],
-      4 * at,
-    );
+    colours.data.set([255, 230 - 0.8 * value, 0, strength * value * (value / 255)], 4 * at);
   });
   const canvas = new OffscreenCanvas(columns, rows);
   canvas.getContext("2d")?.putImageData(colours, 0, 0);

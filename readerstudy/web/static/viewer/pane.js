@@ -1,6 +1,7 @@
 // Draws one picture with Canvas 2D. It never reads a canvas back: privacy modes add noise to that.
 
 import { levelFor } from "./geometry.js";
+import { drawShape } from "./shapes.js";
 
 /**
  * @typedef {import("./picture.js").Level} Level
@@ -15,7 +16,13 @@ const PAN_MARGIN = 256;
 export class Pane {
   element = document.createElement("div");
   /** @type {import("./heatmap.js").Overlay | undefined} */
-  overlay;
+  heatmap;
+  /** @type {Record<string, import("./shapes.js").Shape[]>} By who drew them. */
+  shapes = {};
+  /** @type {Transform} As last drawn. */
+  at = { scale: 1, x: 0, y: 0 };
+  /** Where it stands on the stage. */
+  corner = { x: 0, y: 0 };
   #canvas = this.element.appendChild(document.createElement("canvas"));
   #label = this.element.appendChild(document.createElement("span"));
   #shaded = new OffscreenCanvas(1, 1);
@@ -25,12 +32,33 @@ export class Pane {
   /** @param {import("./picture.js").Picture} picture */
   constructor(picture) {
     this.picture = picture;
+    this.info = picture.info;
     this.element.className = "pane";
     this.element.dataset.side = picture.info.side;
   }
 
-  /** @param {number} left @param {number} top @param {import("./geometry.js").Size} size */
-  place(left, top, { width, height }) {
+  /** @param {number[]} point In fractions of the image. */
+  toScreen([x, y]) {
+    const { at, info } = this;
+    return { x: at.x + x * info.columns * at.scale, y: at.y + y * info.rows * at.scale };
+  }
+
+  /** @param {import("./geometry.js").Point} point */
+  toImage({ x, y }) {
+    const { at, info } = this;
+    return [(x - at.x) / at.scale / info.columns, (y - at.y) / at.scale / info.rows];
+  }
+
+  /** Browsers free a canvas's pixels late, unless it is emptied. */
+  release() {
+    this.element.remove();
+    this.#canvas.width = this.#shaded.width = 0;
+  }
+
+  /** @param {import("./geometry.js").Point} corner @param {import("./geometry.js").Size} size */
+  place(corner, { width, height }) {
+    this.corner = corner;
+    const { x: left, y: top } = corner;
     for (const [name, length] of Object.entries({ left, top, width, height })) {
       this.element.style.setProperty(name, `${length / devicePixelRatio}px`);
     }
@@ -39,10 +67,11 @@ export class Pane {
   }
 
   /**
-   * @param {Transform} at @param {Shading} shading @param {boolean} withOverlay
+   * @param {Transform} at @param {{shading: Shading, showsAi: boolean, opacity: number}} look
    * @returns {number | undefined} The level that it lacked, if it had to draw from another.
    */
-  draw(at, shading, withOverlay) {
+  draw(at, { shading, showsAi, opacity }) {
+    this.at = at;
     const { info, levels } = this.picture;
     const wanted = levelFor(at.scale, info.levels.length);
     const [nearest] = [...levels.keys()].sort(
@@ -51,6 +80,8 @@ export class Pane {
     const windows = info.greyscale.windows;
     this.#label.textContent = [
       `${info.side} ${info.view}`,
+      info.note,
+      info.months_earlier && `prior, ${info.months_earlier} months earlier`,
       shading.preset % windows.length && windows[shading.preset % windows.length].name,
       nearest !== wanted && "loading detail…",
     ]
@@ -60,21 +91,28 @@ export class Pane {
     const context = /** @type {CanvasRenderingContext2D} */ (
       this.#canvas.getContext("2d", { alpha: false })
     );
-    context.resetTransform();
+    context.fillStyle = "#000";
     context.fillRect(0, 0, this.#canvas.width, this.#canvas.height);
     context.setTransform(at.scale, 0, 0, at.scale, at.x, at.y);
     const level = levels.get(nearest);
     if (level) this.#drawLevel(context, level, 2 ** nearest, at, shading);
-    if (withOverlay && this.overlay) {
-      const [left, top, right, bottom] = this.overlay.box;
+    if (showsAi && this.heatmap) {
+      const [left, top, right, bottom] = this.heatmap.box;
       const { rows, columns } = info;
+      context.globalAlpha = opacity;
       context.drawImage(
-        this.overlay.canvas,
+        this.heatmap.canvas,
         left * columns,
         top * rows,
         (right - left) * columns,
         (bottom - top) * rows,
       );
+      context.globalAlpha = 1;
+    }
+    context.resetTransform();
+    for (const [author, shapes] of Object.entries(this.shapes)) {
+      if (author === "ai" && !showsAi) continue;
+      for (const shape of shapes) drawShape(context, shape, (point) => this.toScreen(point));
     }
     return nearest === wanted ? undefined : wanted;
   }

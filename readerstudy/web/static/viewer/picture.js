@@ -6,6 +6,8 @@ import { persistently, Refusal } from "../api.js";
  * @typedef {object} ImageInfo
  * @property {"L" | "R"} side
  * @property {string} view
+ * @property {string} note What sets it apart from a standard view.
+ * @property {number} [months_earlier] Above 0 for a prior exam.
  * @property {number} rows
  * @property {number} columns
  * @property {number | null} spacing_mm
@@ -61,16 +63,31 @@ export class Picture {
     this.levels.set(level, { pixels, rows, columns });
   }
 
+  /** The window's centre and width, in stored values. @param {Shading} shading */
+  window({ preset, shift, stretch }) {
+    const { windows } = this.info.greyscale;
+    const { length } = this.#tables[preset % windows.length] ?? [0];
+    const centre = windows[preset % windows.length].first + (length - 1) / 2;
+    return [centre + shift * length, stretch * length];
+  }
+
+  /** @param {Shading} shading @param {number} centre @param {number} width @returns {Shading} */
+  withWindow(shading, centre, width) {
+    const [ownCentre, ownWidth] = this.window({ ...shading, shift: 0, stretch: 1 });
+    return { ...shading, shift: (centre - ownCentre) / ownWidth, stretch: width / ownWidth };
+  }
+
   /**
    * An opaque grey for every stored value. Dragging moves and stretches the preset's own curve,
    * so an untouched window is exactly the server's.
    * @param {Shading} shading
    */
-  colours({ preset, shift, stretch, inverted }) {
+  colours(shading) {
+    const { preset, stretch, inverted } = shading;
     const { highest, padded, windows } = this.info.greyscale;
     const table = this.#tables[preset % windows.length];
     const middle = (table.length - 1) / 2;
-    const centre = windows[preset % windows.length].first + middle + shift * table.length;
+    const [centre] = this.window(shading);
     const colours = new Uint32Array(highest + 1);
     for (let value = 0; value <= highest; value++) {
       const at = Math.min(

@@ -1,153 +1,113 @@
-// The stage and its tools: turns pointer and toolbar input into changes to the hanging on show.
+// The stage and its toolbar: turns input into changes to the hanging on show.
 
-import { isPressed, setPressed } from "../dom.js";
-import { FITTED, panned, zoomed } from "./geometry.js";
+import { find, setPressed } from "../dom.js";
 import { Hanging, UNTOUCHED } from "./hanging.js";
+import { followPointer } from "./pointer.js";
 
-/** @typedef {import("./pane.js").Pane} Pane */
-
-const ZOOM_PER_WHEEL_PIXEL = 0.002;
-const WHEEL_LINE_PIXELS = 33;
-const DRAG_PIXELS_PER_WINDOW = 500;
+/** @type {Record<string, (hanging: Hanging, event: MouseEvent) => void>} */
+const ACTIONS = {
+  layout: (hanging, event) => hanging.stepLayout(event.shiftKey ? -1 : 1),
+  tour: (hanging) => hanging.stepTour(),
+  actual: (hanging) => hanging.toggleActualSize(),
+  priors(hanging) {
+    hanging.showsPriors = !hanging.showsPriors;
+    hanging.setLayout();
+  },
+  preset(hanging) {
+    const { shading } = hanging;
+    hanging.shading = { ...shading, preset: shading.preset + 1, shift: 0, stretch: 1 };
+  },
+  invert(hanging) {
+    hanging.shading = { ...hanging.shading, inverted: !hanging.shading.inverted };
+  },
+  reset(hanging) {
+    hanging.setLayout();
+    hanging.shading = UNTOUCHED;
+    for (const pane of hanging.panes) pane.shapes.ruler = [];
+  },
+};
 
 export class Viewer {
   /** @type {Hanging | undefined} */
-  #hanging;
-  /** @type {{pane: Pane, x: number, y: number, windowing: boolean} | undefined} */
-  #drag;
-  #stage;
-  #tools;
+  hanging;
+  /** What the left button does: `pan`, `window`, `glass`, `ruler` or `mark`. */
+  mode = "pan";
+  /** Called for a click that marks. @type {(pane: import("./pane.js").Pane, point: number[]) => void} */
+  onMark = () => {};
+  stage = find("#stage");
+  #buttons = [...find("#tools").querySelectorAll("button")];
+  /** @type {HTMLInputElement[]} */
+  #typedWindow = [find("#window-centre"), find("#window-width")];
 
-  /** @param {HTMLElement} stage @param {HTMLElement} toolbar */
-  constructor(stage, toolbar) {
-    this.#stage = stage;
-    this.#tools = Object.fromEntries(
-      [...toolbar.querySelectorAll("button")].map((button) => [button.dataset.tool, button]),
-    );
-    for (const name of Object.keys(this.#tools)) {
-      this.#tools[name].addEventListener("click", () =>
-        this.change((hanging) => this.#use(name, hanging)),
+  constructor() {
+    for (const button of this.#buttons) {
+      const { action, mode } = button.dataset;
+      button.addEventListener("click", (event) =>
+        this.change((hanging) => {
+          if (action) ACTIONS[action](hanging, event);
+          if (mode) this.mode = this.mode === mode ? "pan" : mode;
+          if (action === "reset") this.mode = "pan";
+          hanging.magnify();
+        }),
       );
     }
-    stage.addEventListener("contextmenu", (event) => event.preventDefault());
-    stage.addEventListener("wheel", (event) => this.#onWheel(event), { passive: false });
-    stage.addEventListener("dblclick", (event) => this.#onDoubleClick(event));
-    stage.addEventListener("pointerdown", (event) => this.#onPointerDown(event));
-    addEventListener("pointermove", (event) => this.#onPointerMove(event));
-    new ResizeObserver(() => this.change(() => {})).observe(stage);
+    for (const input of this.#typedWindow) input.addEventListener("input", () => this.#onTyped());
+    followPointer(this);
+    new ResizeObserver(() => this.change(() => {})).observe(this.stage);
   }
 
   /** @param {import("./picture.js").ImageInfo[]} images */
   hang(images) {
     return new Hanging(images, () => ({
-      width: this.#stage.clientWidth * devicePixelRatio,
-      height: this.#stage.clientHeight * devicePixelRatio,
+      width: this.stage.clientWidth * devicePixelRatio,
+      height: this.stage.clientHeight * devicePixelRatio,
     }));
   }
 
   /** @param {Hanging} [hanging] Without one, the stage is blank. */
   show(hanging) {
-    this.#hanging = hanging;
-    this.#drag = undefined;
+    this.hanging = hanging;
     hanging?.draw();
     this.#updateTools();
-    this.#stage.replaceChildren(...(hanging ? [hanging.element] : []));
+    this.stage.replaceChildren(...(hanging ? [hanging.element] : []));
   }
 
   /** Change the hanging on show, and draw it once in the next frame. @param {(hanging: Hanging) => void} edit */
   change(edit) {
-    if (!this.#hanging) return;
-    edit(this.#hanging);
-    this.#hanging.drawSoon();
+    if (!this.hanging) return;
+    edit(this.hanging);
+    this.hanging.drawSoon();
     this.#updateTools();
   }
 
+  #onTyped() {
+    const [centre, width] = this.#typedWindow.map((input) => input.valueAsNumber);
+    if (!Number.isFinite(centre) || !(width >= 1)) return;
+    this.change((hanging) => {
+      hanging.shading = hanging.shown[0].picture.withWindow(hanging.shading, centre, width);
+    });
+  }
+
   #updateTools() {
-    if (!this.#hanging) return;
-    setPressed(this.#tools.invert, this.#hanging.shading.inverted);
-    this.#tools.preset.disabled = this.#hanging.panes.every(
-      (pane) => pane.picture.info.greyscale.windows.length < 2,
-    );
-  }
-
-  /** @param {string} tool @param {Hanging} hanging */
-  #use(tool, hanging) {
-    const { shading } = hanging;
-    if (tool === "layout") hanging.nextLayout();
-    if (tool === "preset")
-      hanging.shading = { ...shading, preset: shading.preset + 1, shift: 0, stretch: 1 };
-    if (tool === "invert") hanging.shading = { ...shading, inverted: !shading.inverted };
-    if (tool === "reset") Object.assign(hanging, { camera: FITTED, shading: UNTOUCHED });
-    if (tool === "actual") hanging.toggleActualSize();
-    if (tool === "window") {
-      setPressed(this.#tools.window, this.#stage.classList.toggle("windowing"));
+    const { hanging } = this;
+    find("#window").hidden = !hanging || this.mode !== "window";
+    find("#caption").textContent = hanging?.caption ?? "";
+    if (!hanging) return;
+    this.stage.dataset.mode = this.mode;
+    for (const button of this.#buttons) {
+      const { action, mode } = button.dataset;
+      if (mode) setPressed(button, mode === this.mode);
+      if (action === "invert") setPressed(button, hanging.shading.inverted);
+      if (action === "priors") setPressed(button, hanging.showsPriors);
+      if (action === "priors") button.disabled = !hanging.priors.length;
+      if (action === "preset")
+        button.disabled = hanging.panes.every(({ info }) => info.greyscale.windows.length < 2);
     }
-  }
-
-  /** @param {Event} event */
-  #paneAt(event) {
-    return this.#hanging?.shown.find((pane) => event.composedPath().includes(pane.element));
-  }
-
-  /** @param {WheelEvent} event */
-  #onWheel(event) {
-    event.preventDefault();
-    const pane = this.#paneAt(event);
-    if (!pane) return;
-    const { left, top } = pane.element.getBoundingClientRect();
-    const point = {
-      x: (event.clientX - left) * devicePixelRatio,
-      y: (event.clientY - top) * devicePixelRatio,
-    };
-    const factor = Math.exp(
-      -event.deltaY * (event.deltaMode ? WHEEL_LINE_PIXELS : 1) * ZOOM_PER_WHEEL_PIXEL,
-    );
-    this.change((hanging) => {
-      hanging.camera = zoomed(
-        hanging.camera,
-        factor,
-        point,
-        pane.picture.info.side,
-        hanging.grid.size,
-      );
-    });
-  }
-
-  /** @param {MouseEvent} event */
-  #onDoubleClick(event) {
-    const pane = this.#paneAt(event);
-    if (pane)
-      this.change((hanging) =>
-        hanging.setLayout(hanging.shown.length > 1 ? [pane] : hanging.panes),
-      );
-  }
-
-  /** @param {PointerEvent} event */
-  #onPointerDown(event) {
-    const pane = this.#paneAt(event);
-    const windowing = event.button === 2 || isPressed(this.#tools.window);
-    this.#drag = pane && { pane, x: event.clientX, y: event.clientY, windowing };
-  }
-
-  /** @param {PointerEvent} event */
-  #onPointerMove(event) {
-    if (!event.buttons) this.#drag = undefined;
-    const drag = this.#drag;
-    if (!drag) return;
-    const [x, y] = [event.clientX - drag.x, event.clientY - drag.y];
-    this.#drag = { ...drag, x: event.clientX, y: event.clientY };
-    this.change((hanging) => {
-      if (drag.windowing) {
-        const { shift, stretch } = hanging.shading;
-        hanging.shading = {
-          ...hanging.shading,
-          shift: shift + (stretch * y) / DRAG_PIXELS_PER_WINDOW,
-          stretch: stretch * Math.exp((2 * x) / DRAG_PIXELS_PER_WINDOW),
-        };
-      } else {
-        const by = { x: x * devicePixelRatio, y: y * devicePixelRatio };
-        hanging.camera = panned(hanging.camera, by, drag.pane.picture.info.side);
-      }
-    });
+    if (this.mode === "window" && !find("#window").contains(document.activeElement)) {
+      const values = hanging.shown[0].picture.window(hanging.shading);
+      this.#typedWindow.forEach((input, at) => {
+        input.value = String(Math.round(values[at]));
+      });
+    }
   }
 }

@@ -1,0 +1,81 @@
+"""Tables for spreadsheets, in which text stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+import xlsxwriter
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_UNPRINTABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_WIDEST_COLUMN = 100
+_CELLS_MEASURED = 50
+
+
+def printable(text: str) -> str:
+    """Without the characters that XML cannot hold."""
+    return _UNPRINTABLE.sub("", text)
+
+
+def csv_lines(rows: Iterable[Iterable[object]]) -> Iterator[bytes]:
+    """None is an empty cell. Text that a spreadsheet would run gets a leading apostrophe."""
+    buffer = io.StringIO()
+    writer = csv.writer(buffer, lineterminator="\n")
+    for row in rows:
+        writer.writerow(
+            f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+            for cell in row
+        )
+        yield buffer.getvalue().encode()
+        buffer.seek(0)
+        buffer.truncate()
+
+
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    return b"".join(csv_lines([list(table.columns), *_rows(table)]))
+
+
+def _rows(table: pd.DataFrame) -> list[list[Any]]:
+    """Blanks become None, and columns of whole numbers lose their decimal point."""
+    table = table.convert_dtypes()
+    return table.astype(object).where(table.notna(), None).to_numpy().tolist()
+
+
+def workbook_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
+    """Each table on a sheet of its own, under a frozen header."""
+    buffer = io.BytesIO()
+    options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
+    with xlsxwriter.Workbook(buffer, options) as workbook:
+        header = workbook.add_format({"bold": True, "bg_color": "#DDE7EF", "bottom": 1})
+        styles = {
+            "prose": workbook.add_format({"text_wrap": True, "valign": "top", "align": "left"}),
+            "decimal": workbook.add_format({"num_format": "0.0000", "valign": "top"}),
+            "plain": workbook.add_format({"valign": "top"}),
+        }
+        for title, table in sheets.items():
+            sheet, rows = workbook.add_worksheet(title), _rows(table)
+            sheet.freeze_panes(1, 0)
+            sheet.set_landscape()
+            sheet.fit_to_pages(1, 0)
+            for at, (name, *cells) in enumerate(zip(table.columns, *rows, strict=True)):
+                width, style = _column_look(str(name), cells)
+                sheet.set_column(at, at, width, styles[style])
+                sheet.write_string(0, at, printable(str(name)), header)
+                for row, cell in enumerate(cells, start=1):
+                    # `write` would take text in braces for an array formula.
+                    if isinstance(cell, str):
+                        sheet.write_string(row, at, printable(cell))
+                    elif cell is not None:
+                        sheet.write_number(row, at, cell)
+    return buffer.getvalue()
+
+
+def _column_look(name: str, cells: list[Any]) -> tuple[int, str]:
+    sample = [cell for cell in cells if cell is not None][:_CELLS_MEASURED]
+    widest = max(9 if isinstance(each, float) else len(str(each)) for each in (name, *sample))
+    if widest > _WIDEST_COLUMN:
+        return _WIDEST_COLUMN, "prose"
+    return widest + 2, "decimal" if any(isinstance(each, float) for each in sample) else "plain"

@@ -1,0 +1,46 @@
+"""What comes before a reader's cases: consent, experience and the display check."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from evaluation.errors import InputError
+from readerstudy.audit.models import record
+from readerstudy.reading.models import DisplayCheck
+from readerstudy.studies.models import Membership, Study
+
+SITTING = timedelta(hours=12)
+SPECIALITIES = ("Breast radiologist", "General radiologist", "Resident or fellow", "Other")
+
+
+@transaction.atomic
+def enrol(reader: Membership, experience: Mapping[str, Any]) -> None:
+    """`experience` has `speciality`, `years` and `exams_per_year`."""
+    reader.refresh_from_db(from_queryset=Membership.objects.select_for_update(no_key=True))
+    if reader.study.state != Study.State.OPEN or reader.is_withdrawn:
+        raise InputError("This study is closed.")
+    if not reader.consented_at:
+        reader.consented_at, reader.experience = timezone.now(), dict(experience)
+        reader.save()
+        record(reader.user, "consented", reader.study)
+
+
+def experience_group(experience: Mapping[str, Any]) -> str:
+    if "years" not in experience:
+        return ""
+    return "10 years or more" if experience["years"] >= 10 else "under 10 years"
+
+
+def checked_screen(reader: Membership, session: int, now: datetime) -> str | None:
+    """The screen that this sitting was checked on. Practice and the first session are one."""
+    latest = reader.display_checks.order_by("pk").last()
+    if latest and max(latest.session, 1) == max(session, 1) and now - latest.at < SITTING:
+        return latest.screen
+    return None
+
+
+def record_display_check(reader: Membership, **outcome: Any) -> DisplayCheck:
+    return reader.display_checks.create(at=timezone.now(), **outcome)
