@@ -59,7 +59,8 @@ def _models() -> tuple[ViTGEMC, Any]:
     backbone = create_network(_CONFIG.backbone, {}, pretrained=True)
     channels = backbone.num_features
     features = rng.normal(size=(40, 2 * channels)).astype(np.float32)
-    head = linear_head(features, np.arange(40) % 2 == 0, channels, inverse_penalty=0.01)
+    head = linear_head(features, np.arange(40) % 2 == 0)
+    head.weights[channels:] = 0  # The paper's network pools by the mean alone.
     eager = copy.deepcopy(backbone).to(memory_format=torch.contiguous_format)
     eager.reset_classifier(1)
     eager.head.norm.reset_parameters()  # Our heads take its scale and shift into their weights.

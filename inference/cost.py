@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 from torch.profiler import ProfilerActivity, profile
-from torch.utils.flop_counter import FlopCounterMode, sdpa_flop_count
+from torch.utils.flop_counter import FlopCounterMode, conv_flop_count, sdpa_flop_count
 
 from inference.interface import Breast, Predictor
 from inference.networks import best_device
@@ -30,9 +30,12 @@ class Cost:
 
 
 def measure_cost(predictor: Predictor, breast: Breast) -> Cost:
-    # torch counts the work of attention on a GPU, but not of its CPU kernel.
-    attention = {torch.ops.aten._scaled_dot_product_flash_attention_for_cpu: _attention_flops}
-    with FlopCounterMode(display=False, custom_mapping=attention) as counter:
+    # torch has no count of its own for these two CPU kernels.
+    counts = {
+        torch.ops.aten._scaled_dot_product_flash_attention_for_cpu: _attention_flops,
+        torch.ops.aten.mkldnn_convolution: _convolution_flops,
+    }
+    with FlopCounterMode(display=False, custom_mapping=counts) as counter:
         predictor.predict([breast])
     seconds = []
     for _ in range(_TIMINGS):
@@ -53,6 +56,10 @@ def measure_cost(predictor: Predictor, breast: Breast) -> Cost:
 
 def _attention_flops(query: Any, key: Any, value: Any, *_: Any, **__: Any) -> int:
     return sdpa_flop_count(query, key, value)
+
+
+def _convolution_flops(maps: Any, kernel: Any, *_: Any, out_shape: Any, **__: Any) -> int:
+    return conv_flop_count(maps, kernel, out_shape)
 
 
 def _working_bytes(predictor: Predictor, breast: Breast) -> int:

@@ -12,7 +12,6 @@ import torch
 from numpy.typing import NDArray
 from timm.layers.mlp import Mlp
 from torch import Tensor, nn
-from torch.nn import functional
 
 from evaluation.errors import InputError
 
@@ -105,33 +104,38 @@ def as_input(grey: Tensor, network: Any) -> Tensor:
     return ((grey[..., None] - mean) / sd).permute(0, 3, 1, 2)
 
 
-class _PerPixelMlp(Mlp):
-    """ConvNeXt's MLP over (batch, rows, columns, channels), with the same sums done faster."""
+class _OneDnnLinear(nn.Linear):
+    """As a 1×1 convolution in oneDNN: torch's own linear kernel is half as fast on some CPUs."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        is_plain = input.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+        if input.is_cuda or input.requires_grad or self.weight.requires_grad or not is_plain:
+            return super().forward(input)
+        pixels = input.reshape(1, 1, -1, self.in_features).permute(0, 3, 1, 2)
+        kernel = self.weight[:, :, None, None]
+        output = torch.mkldnn_convolution(pixels, kernel, self.bias, (0, 0), (1, 1), (1, 1), 1)
+        return output.permute(0, 2, 3, 1).reshape(*input.shape[:-1], self.out_features)
+
+
+class _BandedMlp(Mlp):
+    """A few rows at a time, as a larger hidden layer gets fresh pages from the system each time."""
 
     fc1: nn.Linear
-    fc2: nn.Linear
 
     def forward(self, x: Tensor) -> Tensor:
-        if x.ndim != 4 or x.is_cuda:
+        rows = max(_BAND_BYTES // (x.element_size() * self.fc1.out_features), 1)
+        if x.is_cuda or x[..., 0].numel() <= rows:
             return super().forward(x)
-        # In bands, because a larger hidden layer gets fresh pages from the system every time.
-        row_bytes = x[:, 0, :, 0].nbytes * self.fc1.out_features
-        bands = x.permute(0, 3, 1, 2).split(max(_BAND_BYTES // row_bytes, 1), dim=2)
-        outputs = [_pointwise(self.act(_pointwise(band, self.fc1)), self.fc2) for band in bands]
-        return torch.cat(outputs, dim=2).permute(0, 2, 3, 1)
-
-
-def _pointwise(maps: Tensor, layer: nn.Linear) -> Tensor:
-    """As a 1×1 convolution, which torch gives to oneDNN; a linear layer gets a slower kernel."""
-    return functional.conv2d(maps, layer.weight[:, :, None, None], layer.bias)
+        bands = [Mlp.forward(self, band) for band in x.flatten(0, -2).split(rows)]
+        return torch.cat(bands).unflatten(0, x.shape[:-1])
 
 
 def use_onednn(network: nn.Module) -> None:
-    """Speed up inference on a CPU, in place and without changing any weight."""
+    """Speed up inference on a CPU, in place and with the same weights and sums."""
+    if not torch.backends.mkldnn.is_available():
+        return
     for module in network.modules():
-        if (
-            type(module) is Mlp
-            and isinstance(module.fc1, nn.Linear)
-            and isinstance(module.norm, nn.Identity)
-        ):
-            module.__class__ = _PerPixelMlp
+        if type(module) is Mlp and type(module.fc1) is nn.Linear:
+            module.__class__ = _BandedMlp
+        elif type(module) is nn.Linear:
+            module.__class__ = _OneDnnLinear

@@ -58,13 +58,6 @@ class Shelf:
     def __getitem__(self, number: int) -> Arrays:
         return safetensors.numpy.load(os.pread(self._file.fileno(), *self._spans[number]))
 
-    def stack(self, name: str, numbers: Sequence[int] | None = None) -> NDArray:
-        return np.stack([self[n][name] for n in (range(len(self)) if numbers is None else numbers)])
-
-
-def pack(arrays: Arrays) -> bytes:
-    return safetensors.numpy.save({name: np.array(a, order="C") for name, a in arrays.items()})
-
 
 def _ignore(*_: object) -> None:
     pass
@@ -90,13 +83,6 @@ class Run:
             self, progress=lambda done, doing: self.progress(start + done * (stop - start), doing)
         )
 
-    def cached(self, key: Sequence[object], compute: Callable[[], Arrays]) -> bytes:
-        """`key` must hold everything that the arrays depend on."""
-        digest = hashlib.sha256(repr(key).encode()).hexdigest()
-        if (packed := self.cache.get(digest)) is None:
-            self.cache[digest] = packed = pack(compute())
-        return packed
-
     def prepare(
         self, examples: Sequence[Example], recipe: object, prepare: Callable[[Breast], Arrays]
     ) -> tuple[list[Example], Shelf]:
@@ -104,10 +90,31 @@ class Run:
         usable, shelf = [], Shelf()
         for at, example in enumerate(examples):
             self.progress(at / len(examples), "Preparing images")
+            key = _cache_key(recipe, example)
             try:
-                shelf.add(self.cached((recipe, example.key), lambda e=example: prepare(e.load())))  # type: ignore[misc]
+                shelf.add(self.cache.get(key) or self._keep(key, prepare(example.load())))
             except InputError as reason:
                 self.note(f"Left out {example.name}. {reason}")
             else:
                 usable.append(example)
         return usable, shelf
+
+    def compute(
+        self, examples: Sequence[Example], recipe: Sequence[object], of: Callable[[int], Arrays]
+    ) -> Shelf:
+        """Arrays by example number. `recipe` names them, then holds all that they depend on."""
+        shelf = Shelf()
+        for at, example in enumerate(examples):
+            self.progress(at / len(examples), f"Computing {recipe[0]}")
+            key = _cache_key(recipe, example)
+            shelf.add(self.cache.get(key) or self._keep(key, of(at)))
+        return shelf
+
+    def _keep(self, key: str, arrays: Arrays) -> bytes:
+        contiguous = {name: np.array(each, order="C") for name, each in arrays.items()}
+        self.cache[key] = packed = safetensors.numpy.save(contiguous)
+        return packed
+
+
+def _cache_key(recipe: object, example: Example) -> str:
+    return hashlib.sha256(repr((recipe, example.key)).encode()).hexdigest()

@@ -18,6 +18,8 @@ class Config(Settings, Schedule, frozen=True):
     pretrained: bool = True
     mixup_alpha: NonNegativeFloat = 0.2
     head: Literal["best", "linear", "adaboost"] = "best"
+    use_lesions: bool = False
+    """Where cancers are marked, the linear head may add a classifier of single cells."""
 
     @property
     def image_shape(self) -> tuple[int, int]:
@@ -30,6 +32,7 @@ _FROZEN = Config(
     views_joined=False,
     backbone="resnet50.a1_in1k",
     head="linear",
+    use_lesions=True,
 )
 _SWIN = {"backbone": "swin_tiny_patch4_window7_224.ms_in1k", "view_rows": 896}
 

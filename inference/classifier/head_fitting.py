@@ -11,69 +11,89 @@ from sklearn.preprocessing import StandardScaler
 
 from inference.calibration import Calibration, Labels
 from inference.classifier.heads import Head
+from inference.classifier.spots import Spots
 from inference.interface import Floats
 from inference.splitting import Fold
 
 _STUMPS = 100
-# The first of equals wins, so the usual best comes first.
-_INVERSE_PENALTIES = (0.1, 1, 0.01)
+_INVERSE_PENALTY = 0.1
+# Cells are many, and those of one lesion are alike.
+_SPOTS_INVERSE_PENALTY = 0.003
 
 
 def fit_head(
-    features: Sequence[Floats], labels: Labels, folds: Sequence[Fold], kind: str, seed: int
+    features: Sequence[Floats],
+    labels: Labels,
+    folds: Sequence[Fold],
+    kind: str,
+    seed: int,
+    spots: Spots | None = None,
 ) -> tuple[Head, Calibration]:
     """Validation scores choose among the candidates, and calibrate the winner.
 
     `features` holds each breast's images. Each is a row to fit on, and a breast is their mean.
     """
 
-    def fitted(breasts: Sequence[int]) -> list[Head]:
+    def candidates(breasts: list[int]) -> list[Head]:
         own = [features[at] for at in breasts]
-        truth = np.repeat(labels[breasts], [len(images) for images in own])
-        return candidates(np.concatenate(own), truth, kind, seed)
+        rows, truth = np.concatenate(own), np.repeat(labels[breasts], list(map(len, own)))
+        linear = linear_head(rows, truth)
+        heads = [] if kind == "adaboost" else [linear]
+        if heads and spots:
+            heads.append(_with_spots(linear, *spots.samples(breasts)))
+        return heads if kind == "linear" else [*heads, with_stumps(linear, rows, truth, seed)]
 
-    means = np.array([images.mean(axis=0) for images in features])
+    def scores_of(head: Head, breasts: list[int]) -> Floats:
+        scores = head.score(np.array([features[at].mean(axis=0) for at in breasts]))
+        if spots and head.spot_weights.any():
+            scores += spots.scores(breasts, head.spot_weights)
+        return scores
+
     held_out = np.concatenate([labels[check] for _, check in folds])
     scores = np.hstack(
-        [[head.score(means[check]) for head in fitted(fit.tolist())] for fit, check in folds]
+        [[scores_of(h, check.tolist()) for h in candidates(fit.tolist())] for fit, check in folds]
     )
     best = int(np.argmax([roc_auc_score(held_out, candidate) for candidate in scores]))
     everybody = np.unique(np.concatenate([fit for fit, _ in folds])).tolist()
-    return fitted(everybody)[best], Calibration.fit(scores[best], held_out)
+    return candidates(everybody)[best], Calibration.fit(scores[best], held_out)
 
 
-def candidates(features: Floats, labels: Labels, kind: str, seed: int) -> list[Head]:
-    """Features are the channels' means, then their peaks. The paper's AdaBoost has the means."""
+def linear_head(features: Floats, labels: Labels) -> Head:
+    """The mean of two logistic regressions: on the channels' means, and on their peaks as well."""
     channels = features.shape[1] // 2
-    linear = [
-        linear_head(features, labels, used, inverse_penalty)
-        for used in (2 * channels, channels)
-        for inverse_penalty in _INVERSE_PENALTIES
-    ]
-    if kind == "linear":
-        return linear
-    of_means = linear[len(_INVERSE_PENALTIES)]
-    boosted = with_stumps(of_means, features[:, :channels], labels, seed)
-    return [boosted] if kind == "adaboost" else [*linear, boosted]
-
-
-def linear_head(features: Floats, labels: Labels, used: int, inverse_penalty: float) -> Head:
-    """Logistic regression on the first `used` features."""
-    scaler = StandardScaler().fit(features[:, :used])
-    logistic = LogisticRegression(C=inverse_penalty, max_iter=1000)
-    logistic.fit(scaler.transform(features[:, :used]), labels)
-    weights = logistic.coef_[0] / scaler.scale_
+    of_means, mean_bias = _logistic(features[:, :channels], labels, _INVERSE_PENALTY)
+    of_both, both_bias = _logistic(features, labels, _INVERSE_PENALTY)
     return Head(
-        weights=np.pad(weights, (0, features.shape[1] - used)).astype(np.float32),
-        bias=(logistic.intercept_ - weights @ scaler.mean_).astype(np.float32),
+        weights=(np.pad(of_means, (0, channels)) + of_both) / 2,
+        bias=(mean_bias + both_bias) / 2,
+        spot_weights=np.zeros(channels, dtype=np.float32),
         stump_features=np.empty(0, dtype=np.int64),
         stump_thresholds=np.empty(0),
         stump_votes=np.empty((0, 2), dtype=np.float32),
     )
 
 
+def _with_spots(linear: Head, cells: Floats, labels: Labels) -> Head:
+    if not labels.any():
+        return linear
+    weights, bias = _logistic(cells, labels, _SPOTS_INVERSE_PENALTY)
+    return replace(linear, spot_weights=weights, bias=linear.bias + bias)
+
+
+def _logistic(features: Floats, labels: Labels, inverse_penalty: float) -> tuple[Floats, Floats]:
+    """Weights and bias, for features that have not been standardised."""
+    scaler = StandardScaler().fit(features)
+    logistic = LogisticRegression(C=inverse_penalty, max_iter=1000)
+    logistic.fit(scaler.transform(features), labels)
+    weights = logistic.coef_[0] / scaler.scale_
+    bias = logistic.intercept_ - weights @ scaler.mean_
+    return weights.astype(np.float32), bias.astype(np.float32)
+
+
 def with_stumps(linear: Head, features: Floats, labels: Labels, seed: int) -> Head:
-    boost = AdaBoostClassifier(n_estimators=_STUMPS, random_state=seed).fit(features, labels)
+    """AdaBoost on the channels' means, as in the paper."""
+    means = features[:, : features.shape[1] // 2]
+    boost = AdaBoostClassifier(n_estimators=_STUMPS, random_state=seed).fit(means, labels)
     shares = boost.estimator_weights_ / boost.estimator_weights_.sum()
     stumps = [
         (stump.tree_, share)

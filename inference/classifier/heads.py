@@ -16,6 +16,8 @@ class Head:
     weights: Floats
     """The linear classifier. It also gives the heatmap its gradient, which stumps cannot."""
     bias: Floats
+    spot_weights: Floats
+    """Of the classifier of single cells, whose score is added. Zero if there is none."""
     stump_features: NDArray[np.int64]
     """Empty unless AdaBoost is the classifier."""
     stump_thresholds: NDArray[np.float64]
@@ -24,7 +26,9 @@ class Head:
 
     @property
     def kind(self) -> str:
-        return "AdaBoost" if len(self.stump_features) else "linear"
+        if len(self.stump_features):
+            return "AdaBoost"
+        return "linear, with lesions" if self.spot_weights.any() else "linear"
 
     def score(self, features: Floats) -> Floats:
         if not len(self.stump_features):

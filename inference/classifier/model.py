@@ -17,6 +17,7 @@ from inference.calibration import Calibration
 from inference.classifier.config import Config
 from inference.classifier.heads import Head
 from inference.classifier.preprocess import Crops, crop_views, network_images
+from inference.classifier.spots import spot_scores
 from inference.gradcam import grad_cam_plus_plus
 from inference.interface import Breast, Floats, Prediction, Predictor
 
@@ -66,14 +67,13 @@ class Classifier(Predictor):
         joined = self.config.views_joined
         images = [network_images(each.pixels, joined=joined) for each in crops]
         maps = feature_maps(self.backbone, networks.as_grey(np.concatenate(images)))
-        weights = torch.tensor(self.head.weights, device=maps.device)
-        heat = grad_cam_plus_plus(maps, lambda leaf: pool(leaf) @ weights)
+        weights, of_spots = map(maps.new_tensor, (self.head.weights, self.head.spot_weights))
+        heat = grad_cam_plus_plus(maps, lambda m: pool(m) @ weights + spot_scores(m, of_spots))
         counts = [len(own) for own in images]
         predictions = []
-        for own, features, grids in zip(
-            crops, pool(maps).split(counts), heat.split(counts), strict=True
-        ):
-            (score,) = self.head.score(features.mean(dim=0, keepdim=True).cpu().numpy())
+        for own, own_maps, grids in zip(crops, maps.split(counts), heat.split(counts), strict=True):
+            (score,) = self.head.score(pool(own_maps).mean(dim=0, keepdim=True).cpu().numpy())
+            score += spot_scores(own_maps, of_spots).mean().item()
             centred = [_moved(grid, self._offset) for grid in grids.cpu().numpy()]
             heatmaps = own.heatmaps(centred, joined=joined)
             predictions.append(Prediction(*self.calibration.decide(score), heatmaps))

@@ -29,7 +29,13 @@ class Crops:
         }
 
     def as_arrays(self) -> Arrays:
-        return {"pixels": self.pixels}
+        boxes = {view: np.array(box) for view, box in self.boxes.items()}
+        return {"pixels": self.pixels, "mirrored": np.array(self.mirrored), **boxes}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Crops":
+        boxes = {view: tuple(arrays[view]) for view in VIEWS if view in arrays}
+        return cls(arrays["pixels"], boxes, bool(arrays["mirrored"]))
 
 
 def crop_views(breast: Breast, rows: int) -> Crops:

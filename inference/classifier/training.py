@@ -1,24 +1,22 @@
 """Training a classifier: the backbone, if it is to be tuned, and then its head."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import safetensors.numpy
 import torch
-from torch import nn
 
 from inference.classifier.config import Config
 from inference.classifier.finetuning import finetune
 from inference.classifier.head_fitting import fit_head
 from inference.classifier.model import Classifier, create_backbone, feature_maps, pool
 from inference.classifier.preprocess import crop_views, network_images
-from inference.interface import Example, Floats
+from inference.classifier.spots import Spots
+from inference.interface import Example
 from inference.networks import as_grey, fingerprint, frozen
-from inference.run import Run, Shelf, Summary
+from inference.run import Arrays, Run, Shelf, Summary
 from inference.splitting import validation_folds
-from inference.tissue import Pixels
 
 
 def train(examples: Sequence[Example], config: Config, run: Run, folder: Path) -> Summary:
@@ -45,31 +43,20 @@ def train_on_crops(
         finetune(backbone, crops, labels, folds[0], config, run.during(0, tuned_at))
         run = replace(run, cache=run.checkpoints)  # No other training has these features.
 
-    def pooled(views: Pixels) -> Floats:
-        images = network_images(views, joined=config.views_joined)
-        return pool(feature_maps(backbone, as_grey(images))).cpu().numpy()
+    def described(at: int) -> Arrays:
+        images = network_images(crops[at]["pixels"], joined=config.views_joined)
+        maps = feature_maps(backbone, as_grey(images)).cpu()
+        arrays = {"features": pool(maps).numpy()}
+        return arrays | {"maps": maps.numpy()} if config.use_lesions else arrays
 
-    recipe = ("features", config.views_joined, config.view_rows, config.backbone_options)
-    features = describe(examples, crops, backbone, recipe, pooled, run.during(tuned_at, 0.97))
+    inputs = (config.image_shape, config.backbone_options, config.use_lesions)
+    recipe = ("features", fingerprint(frozen(backbone)), inputs)
+    found = run.during(tuned_at, 0.97).compute(examples, recipe, described)
     run.progress(0.97, "Fitting the head")
-    head, calibration = fit_head(features, labels, folds, config.head, run.seed)
+    spots = None
+    if config.use_lesions and any(example.lesions for example in examples):
+        spots = Spots(examples, crops, found, config.views_joined, run.seed)
+    features = [found[at]["features"] for at in range(len(found))]
+    head, calibration = fit_head(features, labels, folds, config.head, run.seed, spots)
     Classifier(config, backbone, head, calibration).save(folder)
     return calibration.summary(head.kind)
-
-
-def describe(
-    examples: Sequence[Example],
-    crops: Shelf,
-    network: nn.Module,
-    recipe: tuple[object, ...],
-    compute: Callable[[Pixels], Floats],
-    run: Run,
-) -> list[Floats]:
-    """What a frozen network makes of each breast. Folds and later trainings find it cached."""
-    weights, found = fingerprint(frozen(network)), []
-    for at, example in enumerate(examples):
-        run.progress(at / len(examples), f"Computing {recipe[0]}")
-        key = (recipe, weights, example.key)
-        packed = run.cached(key, lambda at=at: {"values": compute(crops[at]["pixels"])})  # type: ignore[misc]
-        found.append(safetensors.numpy.load(packed)["values"])
-    return found

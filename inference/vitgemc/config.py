@@ -21,6 +21,7 @@ PRESETS = {
         description="Pretrained ConvNeXt-Tiny, frozen. Minutes on a CPU.",
         view_rows=768,
         views_joined=False,
+        use_lesions=True,
         embedder="vit_small_patch16_224.augreg_in21k_ft_in1k",
         backbone="convnext_tiny.fb_in22k_ft_in1k",
     ),

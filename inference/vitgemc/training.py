@@ -1,15 +1,14 @@
 """Training one expert of ViTGEMC, on one dataset and with no knowledge of the others."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from inference.classifier.training import describe, prepare, train_on_crops
+from inference.classifier.training import prepare, train_on_crops
 from inference.interface import Example
-from inference.networks import create_network
+from inference.networks import create_network, fingerprint, frozen
 from inference.run import Run, Summary
 from inference.vitgemc.config import Config
 from inference.vitgemc.model import embed, save_routing
@@ -25,9 +24,10 @@ def train(examples: Sequence[Example], config: Config, run: Run, folder: Path) -
         folder=run.weights_folder,
     )
     usable, crops = prepare(examples, config, run.during(0, 0.08))
-    recipe = ("embeddings", config.view_rows, config.embedder_options)
-    embeddings = describe(
-        usable, crops, embedder, recipe, partial(embed, embedder), run.during(0.08, 0.15)
+    recipe = ("embeddings", fingerprint(frozen(embedder)), config.view_rows)
+    found = run.during(0.08, 0.15).compute(
+        usable, recipe, lambda at: {"embedding": embed(embedder, crops[at]["pixels"])}
     )
-    save_routing(folder, examples[0].dataset, embedder, np.array(embeddings))
+    embeddings = np.array([found[at]["embedding"] for at in range(len(found))])
+    save_routing(folder, examples[0].dataset, embedder, embeddings)
     return train_on_crops(usable, crops, config, run.during(0.15, 1), folder)

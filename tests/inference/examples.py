@@ -7,7 +7,7 @@ from tests.factories import breast_pixels
 
 QUICK = {
     "tiny": {"view_rows": 64, "epochs": 1},
-    "baseline-tiny": {"view_rows": 64, "epochs": 1, "views_joined": False},
+    "baseline-tiny": {"view_rows": 64, "epochs": 1, "views_joined": False, "use_lesions": True},
 }
 """The settings to change in a preset of each family."""
 

@@ -13,18 +13,19 @@ from sklearn.ensemble import AdaBoostClassifier
 from evaluation.errors import InputError
 from inference.calibration import Calibration
 from inference.classifier.config import PRESETS
-from inference.classifier.head_fitting import candidates, fit_head, linear_head
+from inference.classifier.head_fitting import fit_head, linear_head, with_stumps
 from inference.classifier.model import Classifier, create_backbone, pool
 from inference.classifier.preprocess import crop_views, network_images
-from inference.interface import Breast
+from inference.classifier.spots import Spots
+from inference.interface import Breast, Lesion
 from inference.networks import as_grey, as_input, create_network, fingerprint, save_weights
 from inference.splitting import validation_folds
-from tests.inference.examples import breast, examples, load, train_part
+from tests.inference.examples import BOX, breast, examples, load, train_part
 
 
 def random_head(channels):
     features = np.random.default_rng(0).normal(size=(20, 2 * channels)).astype(np.float32)
-    return linear_head(features, np.arange(20) % 2 == 0, 2 * channels, 0.1)
+    return linear_head(features, np.arange(20) % 2 == 0)
 
 
 @pytest.mark.parametrize("joined", [True, False])
@@ -64,7 +65,7 @@ def test_a_resnets_heatmap_is_centred_on_what_it_responds_to():
 
 
 def test_the_fast_path_equals_eager_torch_and_the_grad_cam_package(monkeypatch):
-    monkeypatch.setattr("inference.networks._BAND_BYTES", 200_000)
+    monkeypatch.setattr("inference.networks._BAND_BYTES", 20_000)
     torch.manual_seed(0)
     eager = timm.create_model("convnext_atto", num_classes=0, conv_mlp=False, ls_init_value=0.5)
     config = PRESETS["tiny"].changed({"backbone": "convnext_atto", "view_rows": 192})
@@ -137,7 +138,7 @@ def test_stored_stumps_score_as_scikit_learn_does():
     features, unseen = rng.normal(size=(2, 80, 6)).astype(np.float32)
     labels = features[:, 0] ** 2 + rng.normal(size=80) > 1
     reference = AdaBoostClassifier(n_estimators=100, random_state=0).fit(features[:, :3], labels)
-    (ours,) = candidates(features, labels, "adaboost", 0)
+    ours = with_stumps(linear_head(features, labels), features, labels, seed=0)
     expected = reference.decision_function(unseen[:, :3])
     assert 2 * ours.score(unseen) == pytest.approx(expected, abs=1e-5)
 
@@ -148,6 +149,22 @@ def test_validation_chooses_the_head(power, kind):
     labels = (features[:, 0, :3] ** power).sum(axis=1) > power - 0.5
     fold = (np.arange(70), np.arange(70, 120))
     assert fit_head(features, labels, [fold], "best", seed=0)[0].kind == kind
+
+
+@pytest.mark.parametrize("joined", [True, False])
+def test_a_cancers_cells_are_found_through_crop_and_mirror(joined):
+    image = np.zeros((400, 300), dtype=np.uint8)
+    image[40:360, 140:300] = 80
+    spotted = image.copy()
+    spotted[120:160, 180:220] = 255
+    image[40, 140] = 255
+    crops = crop_views(Breast("R", {"CC": image, "MLO": spotted}), 32)
+    grey = network_images(crops.pixels, joined=joined)[:, None] / 255
+    maps = np.concatenate([grey, 1 - grey], axis=1).astype(np.float32)
+    lesions = [Lesion("MLO", (0.6, 0.3, 220 / 300, 0.4)), Lesion("CC", BOX, malignant=False)]
+    example = replace(examples()[1], lesions=lesions)
+    cells, _ = Spots([example], [crops.as_arrays()], [{"maps": maps}], joined, 0).samples([0])
+    assert cells[:, 0] == pytest.approx([1] * 16, abs=1e-3)
 
 
 def test_calibration_recovers_the_true_probability():

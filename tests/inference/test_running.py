@@ -7,6 +7,7 @@ from evaluation.errors import InputError
 from inference.batching import predict_each
 from inference.cost import measure_cost
 from inference.interface import Prediction, Predictor
+from inference.networks import frozen
 from inference.run import Run
 from inference.settings import Schedule
 from inference.trainer import Task, fit
@@ -65,7 +66,7 @@ def test_early_stopping_keeps_the_best_epoch_and_classes_are_drawn_equally():
 
 
 def test_cost_equals_a_count_by_hand():
-    layer = torch.nn.Linear(64, 32).requires_grad_(False)
+    layer = frozen(torch.nn.Linear(64, 32))
 
     class Attending(Predictor):
         networks = (layer,)
