@@ -12,7 +12,6 @@ import imagecodecs
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from PIL import Image
 from pydicom import Dataset, uid
 from pydicom.dataset import FileMetaDataset
 from pydicom.encaps import encapsulate
@@ -22,55 +21,54 @@ from readerstudy.demo import phantoms
 _ORIENTATIONS = {"LCC": r"A\R", "RCC": r"P\L", "LMLO": r"A\FR", "RMLO": r"P\FL"}
 
 
-def write_phantoms(folder: Path, patients: int, seed: int) -> Iterator[int]:
-    """Write `images/`, `masks/` and `labels.csv`, yielding the number of patients done.
+def write_phantoms(folder: Path, patients: int, seed: int, *, hard: bool = False) -> Iterator[int]:
+    """Write `images/` and `labels.csv`, yielding the number of patients done.
 
-    Every other patient has one cancer.
+    Every other patient has one cancer. In `hard` phantoms, brightness does not give it away.
     """
-    for name in ("images", "masks"):
-        (folder / name).mkdir(parents=True, exist_ok=True)
+    (folder / "images").mkdir(parents=True, exist_ok=True)
     rows = []
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for done, own in enumerate(
-            pool.map(partial(_write_patient, folder, seed), range(patients))
+            pool.map(partial(_write_patient, folder, seed, hard), range(patients))
         ):
             rows += own
             yield done + 1
     pd.DataFrame(rows).to_csv(folder / "labels.csv", index=False)
 
 
-def _write_patient(folder: Path, seed: int, number: int) -> list[dict[str, str]]:
+def _write_patient(folder: Path, seed: int, hard: bool, number: int) -> list[dict[str, str]]:
     rng = np.random.default_rng([seed, number])
-    anatomy, patient = phantoms.Anatomy.draw(rng), f"PHANTOM-{number:04}"
+    anatomy, patient = phantoms.Anatomy.draw(rng, hard=hard), f"PHANTOM-{number:04}"
     cancer_side = rng.choice(["L", "R"]) if number % 2 else None
     rows = []
     for side in ("R", "L"):
         lesion, category = None, "1"
         if side == cancer_side:
-            kind = rng.choice(phantoms.MALIGNANT_LESIONS, p=(0.6, 0.25, 0.15))
-            lesion, category = phantoms.Lesion.draw(kind, rng), rng.choice(["4B", "4C", "5", "5"])
-        elif rng.uniform() < 0.25:
-            lesion, category = (
-                phantoms.Lesion.draw(phantoms.BENIGN_LESION, rng),
-                rng.choice(["2", "3"]),
-            )
+            cancer = rng.choice(phantoms.MALIGNANT_LESIONS, p=(0.6, 0.25, 0.15))
+            lesion = phantoms.Lesion.draw(str(cancer), rng, hard=hard)
+            category = rng.choice(["4B", "4C", "5", "5"])
+        elif rng.uniform() < (0.4 if hard else 0.25):
+            lesion = phantoms.Lesion.draw(phantoms.BENIGN_LESION, rng, hard=hard)
+            category = rng.choice(["2", "3"])
+        kind = lesion.kind.replace(phantoms.BENIGN_LESION, "mass") if lesion else ""
         for view in ("CC", "MLO"):
-            pixels, mask = phantoms.draw_view(anatomy, view, lesion, rng)
+            pixels, outline = phantoms.draw_view(anatomy, view, lesion, rng)
             if side == "R":
-                pixels, mask = np.fliplr(pixels).copy(), np.fliplr(mask)
+                pixels, outline[:, 0] = np.fliplr(pixels).copy(), phantoms.COLUMNS - outline[:, 0]
             _add_marker(pixels, side, view)
             name = f"{patient}_{side}_{view}"
             as_dicom(pixels, patient, side, view).save_as(
                 folder / f"images/{name}.dcm", enforce_file_format=True
             )
-            if lesion:
-                Image.fromarray(mask).save(folder / f"masks/{name}.png")
             rows.append(
                 {
                     "file": f"{name}.dcm",
                     "truth": "malignant" if side == cancer_side else "benign",
                     "BI-RADS": category,
                     "density": "ABCD"[int(anatomy.density * 4)],
+                    "lesion type": kind,
+                    "contour": " ".join(f"{each:g}" for each in outline.ravel()),
                 }
             )
     return rows
