@@ -11,7 +11,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from evaluation.metrics import Floats, Outcomes, average_precision, ratio
+from evaluation.metrics import Floats, Outcomes, average_precision
+from evaluation.mrmc.merit import ratio
 
 Box = Sequence[float]
 """Left, top, right and bottom."""

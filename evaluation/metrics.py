@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from evaluation.errors import NotEstimableError
-from evaluation.mrmc.merit import auc
+from evaluation.mrmc.merit import auc, ratio
 
 Floats = NDArray[np.float64]
 
@@ -135,8 +135,3 @@ def average_precision(hits: Floats, alarms: Floats, targets: Floats) -> Floats:
     """A sum of steps, since a trapezoid would flatter (Davis and Goadrich, ICML 2006)."""
     precisions = np.nan_to_num(ratio(hits, hits + alarms))
     return ratio((np.diff(hits) * precisions[..., 1:]).sum(axis=-1), targets)
-
-
-def ratio(part: ArrayLike, whole: ArrayLike) -> Floats:
-    """NaN, without a warning, where there is no whole."""
-    return np.divide(part, np.where(np.greater(whole, 0), whole, np.nan))

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evaluation.estimates import Estimate, student_t
-from evaluation.metrics import Floats, Outcomes, ratio
-from evaluation.mrmc.merit import auc
+from evaluation.metrics import Floats, Outcomes
+from evaluation.mrmc.merit import auc, ratio
 
 RESAMPLES = 2000
 ALPHA = 0.05

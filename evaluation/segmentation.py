@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from evaluation.metrics import ratio
-from evaluation.mrmc.merit import auc
+from evaluation.mrmc.merit import auc, ratio
 
 Mask = NDArray[np.bool_]
 
@@ -28,7 +27,9 @@ def rasterise(contours: Iterable[ArrayLike], shape: tuple[int, int]) -> Mask:
 
 def overlap(truth: Mask, predicted: Mask) -> dict[str, float]:
     """NaN where a measure has no basis, such as the sensitivity for an empty truth."""
-    both, true, marked = (int(np.count_nonzero(m)) for m in (truth & predicted, truth, predicted))
+    both, true, marked = (
+        np.array(np.count_nonzero(m)) for m in (truth & predicted, truth, predicted)
+    )
     either = true + marked - both
     return {
         "dice": float(ratio(2 * both, true + marked)),

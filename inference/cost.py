@@ -1,5 +1,6 @@
 """What one prediction costs on this worker."""
 
+import os
 import time
 from dataclasses import dataclass
 from itertools import accumulate
@@ -14,6 +15,8 @@ from inference.interface import Breast, Predictor
 from inference.networks import best_device
 
 _TIMINGS = 3
+# Or the profiler writes to stderr, and calls the lack of a GPU an error.
+os.environ.setdefault("KINETO_LOG_LEVEL", "6")
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The one training loop: seeded, resumable, and in mixed precision on a GPU."""
+"""The one training loop: seeded, resumable, and in mixed precision where that is faster."""
 
 import math
 import time
@@ -20,6 +20,8 @@ Loss = Callable[[list[int]], Tensor]
 """The mean loss on the rows numbered. It augments them while its network is in training mode."""
 
 CHECKPOINT_SECONDS = 30
+_SAVING_SHARE = 0.05
+"""Of the time, at most: a large network's checkpoint is a gigabyte."""
 _GRADIENT_NORM = 1.0
 _OPTIMISERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
     "adamw": partial(torch.optim.AdamW, fused=True),
@@ -111,7 +113,7 @@ def fit(task: Task, schedule: Schedule, run: Run) -> None:
 def _take_steps(task: Task, schedule: Schedule, run: Run, state: _State) -> None:
     rows, chances = torch.tensor(list(task.classes)), _balanced(list(task.classes.values()))
     per_epoch = math.ceil(len(rows) / schedule.batch_size)
-    steps, saved_at = schedule.epochs * per_epoch, time.monotonic()
+    steps, save_at = schedule.epochs * per_epoch, time.monotonic() + CHECKPOINT_SECONDS
     for step in range(len(state.losses), steps):
         epoch, within = divmod(step, per_epoch)
         run.progress(step / steps, f"{task.name}, epoch {epoch + 1} of {schedule.epochs}")
@@ -128,9 +130,9 @@ def _take_steps(task: Task, schedule: Schedule, run: Run, state: _State) -> None
             run.plot(task.name, state.curve(per_epoch))
             if is_stale:
                 return
-        if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
+        if (now := time.monotonic()) >= save_at:
             run.checkpoints[task.name] = state.pack()
-            saved_at = time.monotonic()
+            save_at = now + max(CHECKPOINT_SECONDS, (time.monotonic() - now) / _SAVING_SHARE)
 
 
 def _step(task: Task, rows: list[int], optimiser: torch.optim.Optimizer, rate: float) -> float:
@@ -178,5 +180,8 @@ def _rate(schedule: Schedule, step: int, steps: int) -> float:
 
 def _mixed_precision() -> torch.autocast:
     """bf16 has fp32's range, so it needs no loss scaling."""
-    usable = best_device().type == "cuda" and torch.cuda.is_bf16_supported()
-    return torch.autocast("cuda", torch.bfloat16, enabled=usable)
+    device = best_device().type
+    is_fast = (
+        torch.cuda.is_bf16_supported if device == "cuda" else torch.cpu._is_avx512_bf16_supported
+    )
+    return torch.autocast(device, torch.bfloat16, enabled=is_fast())

@@ -3,7 +3,7 @@
 import hashlib
 import shutil
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
@@ -59,8 +59,9 @@ def fetch_file(digest: str, destination: Path) -> None:
         shutil.copyfileobj(stored, local)
 
 
-def erase(prefix: str) -> int:
-    blobs = list(Blob.objects.filter(key__startswith=f"{prefix}/"))
+def erase(prefix: str, keep: Collection[str] = ()) -> int:
+    under = Blob.objects.filter(key__startswith=f"{prefix}/")
+    blobs = [blob for blob in under if blob.key.removeprefix(f"{prefix}/") not in keep]
     for blob in blobs:
         blob.delete()
         default_storage.delete(blob.path)

@@ -13,7 +13,7 @@ from readerstudy.ai.inputs import Input, inputs_of, patient_of
 from readerstudy.ai.models import AiModel, Prediction
 from readerstudy.ai.planning import choose_recipe, plan_folds, plan_model
 from readerstudy.audit.models import record
-from readerstudy.jobs.models import Job, Queue
+from readerstudy.jobs.models import Job, JobQuerySet, Queue
 from readerstudy.jobs.queueing import enqueue
 from readerstudy.library.datasets import visible_datasets
 from readerstudy.library.identity import People
@@ -149,7 +149,7 @@ def request_predictions(model: AiModel, inputs: Iterable[Iterable[Image]]) -> Jo
     return enqueue(PREDICTING, Queue.GPU, after=training, model_id=model.pk, image_ids=image_ids)
 
 
-def prediction_jobs(model: AiModel) -> QuerySet[Job]:
+def prediction_jobs(model: AiModel) -> JobQuerySet:
     """Newest first."""
     jobs = Job.objects.filter(handler=PREDICTING, arguments__model_id=model.pk)
     return jobs.defer("arguments").order_by("-pk")

@@ -105,9 +105,8 @@ def _as_row(
     row.marks = [asdict(mark) for mark in outcome.marks]
     if outcome.similar:
         # Only from its own datasets, which everybody who can see the model may see.
-        known = Image.objects.filter(
-            dataset__in=model.datasets.all(), pixel_hash__in=[n.pixel_hash for n in outcome.similar]
-        )
+        shown = Image.objects.current().filter(dataset__in=model.datasets.all(), is_held=False)
+        known = shown.filter(pixel_hash__in=[each.pixel_hash for each in outcome.similar])
         keys = dict(known.values_list("pixel_hash", "pk"))
         row.similar = [
             {"image": keys[n.pixel_hash], "malignant": n.malignant, "similarity": n.similarity}

@@ -145,6 +145,7 @@ def test_dcmtk_accepts_the_reports_that_we_test_with(tmp_path):
     [
         ("file,score\nLCC,101", "Row 2 of scores.csv has the score 101, outside"),
         ("file,score\nLCC,high", "scores.csv: Row 2, column “score”"),
+        ("file,score,x,y,radius\nLCC,1,9,9,2\nRCC,n/a,9,9,2", "Row 3 of scores.csv has no score"),
         ("file,risk\nLCC,1", "needs a “score” column"),
         ("side,score\nL,1", "needs a “file”"),
         ("file,score,heatmap\nLCC,1,absent.png", "was not given"),

@@ -36,11 +36,13 @@ class Case:
         image = self.inputs[0][0]
         exam = image.breast.exam
         bands = (name for limit, name in _AGE_BANDS if exam.age is not None and exam.age < limit)
+        lesions = (each.lesions.all() for images in self.inputs for each in images)
         return {
             "Dataset": exam.dataset.name,
             "Density": max(images[0].breast.density for images in self.inputs),
             "Age": next(bands, ""),
             "Manufacturer": image.manufacturer,
+            "Lesions": "marked" if any(lesions) else "none marked",
         }
 
 

@@ -42,6 +42,9 @@ def read_findings(files: Sequence[SourceFile]) -> list[Finding]:
             raise InputError(f"{file.name}: {reason}") from None
     if not findings:
         raise InputError("There is no sheet, JSON file or CAD report among the files.")
+    marks = [each for each in findings if each.outline]
+    if 0 < len(unscored := [each for each in marks if each.score is None]) < len(marks):
+        raise InputError(f"{unscored[0].where} has no score, though other marks have.")
     return findings
 
 

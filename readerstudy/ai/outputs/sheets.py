@@ -89,7 +89,11 @@ def _as_row(item: dict[str, Any]) -> dict[str, Any]:
         if not isinstance(box, list) or len(box) != len(BOX):
             raise InputError("A box is four numbers: left, top, right and bottom.")
         row |= zip(BOX, box, strict=True)
-    return {name: value for name, value in row.items() if value not in (None, [])}
+    return {
+        name: json.dumps(value).replace('"', "") if isinstance(value, list) else value
+        for name, value in row.items()
+        if value not in (None, [])
+    }
 
 
 def _has_failed(text: str) -> bool:

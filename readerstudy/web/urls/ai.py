@@ -12,6 +12,7 @@ urlpatterns = [
     path("models/<int:model_id>/", training.model, name="model"),
     path("models/<int:model_id>/extend/", training.train, name="extend-model"),
     path("models/<int:model_id>/steer/", training.steer, name="steer-training"),
+    path("models/<int:model_id>/delete/", training.delete, name="delete-model"),
     path("models/<int:model_id>/losses.svg", training.losses, name="losses"),
     path("models/<int:model_id>/download/", training.download, name="download-model"),
     path("models/<int:model_id>/predictions/", predicting.predictions, name="predictions"),

@@ -5,10 +5,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
+from evaluation.errors import InputError
 from evaluation.figures import as_svg
 from evaluation.model_figures import loss_figure
 from readerstudy.ai import folders, planning, reports
 from readerstudy.ai.catalogue import start_training, visible_models
+from readerstudy.ai.deleting import delete_model
 from readerstudy.ai.models import AiModel
 from readerstudy.audit.models import record
 from readerstudy.studies.models import Case
@@ -69,6 +71,17 @@ def steer(request: HttpRequest, model_id: int) -> HttpResponse:
     change = planning.resume_training if "resume" in request.POST else planning.cancel_training
     with refusals_shown(request):
         change(visible_model(request, model_id), coordinator(request))
+    return redirect("model", model_id)
+
+
+@require_POST
+def delete(request: HttpRequest, model_id: int) -> HttpResponse:
+    model, user = visible_model(request, model_id), coordinator(request)
+    with refusals_shown(request):
+        if request.POST.get("name") != model.name:
+            raise InputError("Type the model’s name to delete it.")
+        delete_model(model, user)
+        return redirect("models")
     return redirect("model", model_id)
 
 

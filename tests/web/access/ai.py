@@ -6,7 +6,7 @@ ALLOWED = {
     "models train add-model try-model import-output benchmarks": COORDINATORS,
     "preview-output": {"coordinator"},
     "model extend-model steer-training losses download-model predictions trying "
-    "benchmark benchmark-plot": {"coordinator", "administrator"},
+    "delete-model benchmark benchmark-plot": {"coordinator", "administrator"},
 }
 
 
