@@ -3,10 +3,12 @@
 import os
 import sys
 import tempfile
+import warnings
 from importlib import import_module
 from pathlib import Path
 
 from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
 _NEED_NO_SITE = ("analyze", "convert", "power")
@@ -27,7 +29,14 @@ def main() -> None:
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     if sys.argv[1:2] == ["demo"]:
         _switch_to_demo_folder()
-    tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)
+    # Whatever we write, SQLite's own files included, is for this user alone.
+    os.umask(0o077)
+    # Its warnings quote header values.
+    warnings.filterwarnings("ignore", module="pydicom")
+    try:
+        tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
     execute_from_command_line(["readerstudy", *sys.argv[1:]])
 
 

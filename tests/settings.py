@@ -3,15 +3,18 @@ import os
 import shutil
 import tempfile
 
+for name in [name for name in os.environ if name.startswith("READERSTUDY_")]:
+    del os.environ[name]
 os.environ["READERSTUDY_HOME"] = tempfile.mkdtemp(prefix="readerstudy-tests-")
 os.environ["READERSTUDY_DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
-os.environ["READERSTUDY_BROKER_URL"] = "memory://"
-os.environ["READERSTUDY_URL"] = ""
+# Tests move the clock by days without meaning anybody to be signed out.
+os.environ["READERSTUDY_IDLE_MINUTES"] = "20160"
 atexit.register(shutil.rmtree, os.environ["READERSTUDY_HOME"], ignore_errors=True)
 
 from readerstudy.settings import *  # noqa: E402, F403
 from readerstudy.settings import DATABASES, HOME  # noqa: E402
 
+CELERY_BROKER_URL = "memory://"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 DATABASES["default"]["CONN_MAX_AGE"] = 0
 if not os.environ["READERSTUDY_DATABASE_URL"]:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from django.db import DatabaseError, connection
+from django.db import Error, connection
 
 from readerstudy.jobs.models import HEARTBEAT_INTERVAL
 
@@ -21,7 +21,7 @@ def repeating(action: Callable[[], object]) -> Iterator[None]:
         while not stopped.wait(HEARTBEAT_INTERVAL.total_seconds()):
             try:
                 action()
-            except DatabaseError:
+            except Error:
                 logger.warning("The database is unavailable; trying again shortly.")
             except Exception:
                 logger.exception("Periodic work failed; trying again shortly.")

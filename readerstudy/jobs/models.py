@@ -12,6 +12,12 @@ class Queue(models.TextChoices):
     GPU = "gpu"
 
 
+def recently_heard() -> models.Q:
+    """A heartbeat far in the future is from before the clock was set back, so it is no sign."""
+    now = timezone.now()
+    return models.Q(heartbeat_at__range=(now - SILENCE_LIMIT, now + SILENCE_LIMIT))
+
+
 class JobQuerySet(models.QuerySet["Job"]):
     def active(self) -> "JobQuerySet":
         return self.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
@@ -68,8 +74,7 @@ class Job(models.Model):
 
     @property
     def has_worker(self) -> bool:
-        since = timezone.now() - SILENCE_LIMIT
-        return Worker.objects.filter(queue=self.queue, heartbeat_at__gte=since).exists()
+        return Worker.objects.alive().filter(queue=self.queue).exists()
 
     def with_prerequisites(self) -> list["Job"]:
         """In an order in which they can run."""
@@ -77,10 +82,18 @@ class Job(models.Model):
         return [*(job for each in earlier for job in each.with_prerequisites()), self]
 
 
+class WorkerQuerySet(models.QuerySet["Worker"]):
+    def alive(self) -> "WorkerQuerySet":
+        return self.filter(recently_heard())
+
+
 class Worker(models.Model):
     name = models.CharField(max_length=200)
     queue = models.CharField(max_length=10, choices=Queue)
     heartbeat_at = models.DateTimeField()
+    gpu = models.TextField(blank=True)
+
+    objects = WorkerQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["name", "queue"], name="worker_per_queue")]

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from evaluation.errors import InputError
 from readerstudy.jobs.celery import send
-from readerstudy.jobs.models import SILENCE_LIMIT, Job
+from readerstudy.jobs.models import Job, recently_heard
 from readerstudy.jobs.running import Work, run, stop
 
 MAX_ATTEMPTS = 3
@@ -75,10 +75,13 @@ def finish_here(job: Job | None, work: Work) -> None:
 
 
 def requeue_stalled() -> None:
-    silent = Job.objects.filter(heartbeat_at__lt=timezone.now() - SILENCE_LIMIT)
+    silent = Job.objects.exclude(recently_heard())
     abandoned = silent.filter(state=Job.State.RUNNING)
     if abandoned.exists():
-        reason = f"Its worker stopped {MAX_ATTEMPTS} times, perhaps for lack of memory."
+        reason = (
+            f"Its worker stopped {MAX_ATTEMPTS} times, perhaps for lack of memory "
+            "or because it lost the database or the stored files."
+        )
         stop(abandoned.filter(attempts__gte=MAX_ATTEMPTS), Job.State.FAILED, reason)
         abandoned.update(state=Job.State.QUEUED, claim=None)
     for job in silent.ready().order_by("pk"):

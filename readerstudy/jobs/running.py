@@ -16,6 +16,7 @@ from django.utils.module_loading import import_string
 from evaluation.errors import InputError
 from readerstudy.jobs.heartbeat import repeating
 from readerstudy.jobs.models import Job, JobQuerySet
+from readerstudy.jobs.outages import DISK_FULL, is_disk_full, is_outage
 
 logger = logging.getLogger(__name__)
 _PROGRESS_INTERVAL_SECONDS = 0.5
@@ -128,6 +129,7 @@ def run(job_id: int, watcher: Callable[[], None] | None = None) -> list[Job]:
     if not claimed:
         return []
     job = Job.objects.get(pk=job_id)
+    logger.info("%s has started: %s.", job, job.handler)
     _call_handler(job, Claim(job, token, watcher))
     return list(Job.objects.ready().filter(pk__in=[job_id, *(j.pk for j in job.dependants.all())]))
 
@@ -144,7 +146,12 @@ def _call_handler(job: Job, claim: Claim) -> None:
     except InputError as error:
         claim.fail(str(error))
     except Exception as error:
-        logger.exception("%s failed", job)
-        claim.fail(f"Unexpected {type(error).__name__}. The worker’s log has the details.")
+        logger.exception("%s failed.", job)
+        if is_disk_full(error):
+            claim.fail(DISK_FULL)
+        elif not is_outage(error):
+            claim.fail(f"Unexpected {type(error).__name__}. The worker’s log has the details.")
+        # After an outage the job falls silent, and is requeued like one whose worker was killed.
     else:
+        logger.info("%s is done.", job)
         claim.update(state=Job.State.DONE, progress=1, message="")

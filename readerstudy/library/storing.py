@@ -1,6 +1,8 @@
 """From one file to an image in the library."""
 
 import datetime
+import uuid
+import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
@@ -86,12 +88,14 @@ def store(dataset: Dataset, ready: Prepared, work: Work) -> Image:
                 "The patient already has this view. Add an “exam” column to the sheet."
             )
 
+    image.folder = _folder(dataset, ready)
     store_levels(image, ready.levels)
     with work.writing():
         # Under the dataset's lock, so that neither another import nor a new site slips in.
         dataset = Dataset.objects.select_for_update().get(pk=dataset.pk)
         if known := same_pixels.first():
-            erase_levels(image)
+            if known.folder != image.folder:
+                erase_levels(image)
             return known
         patient, _ = Patient.objects.get_or_create(
             pseudonym=patient_pseudonym(dataset, key), defaults={"record_key": key}
@@ -106,6 +110,14 @@ def store(dataset: Dataset, ready: Prepared, work: Work) -> Image:
         image.dataset = dataset
         image.save()
     return image
+
+
+def _folder(dataset: Dataset, ready: Prepared) -> uuid.UUID:
+    """The same on a second try, which so replaces whatever a killed worker had stored."""
+    image = ready.image
+    versions = dataset.images.filter(pixel_hash=image.pixel_hash).count()
+    facts = (dataset.pk, image.pixel_hash, versions, image.turn, zlib.crc32(ready.levels[-1]))
+    return uuid.UUID(pseudonym("folder", repr(facts)))
 
 
 def _check_complete(ready: Prepared) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError, CommandParser, call_command
+from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import transaction
 from tqdm import tqdm
 
@@ -26,14 +26,18 @@ class ProductCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> None:
         self._as_json = options["json"]
-        if self.uses_database:
-            call_command("migrate", verbosity=0, skip_checks=True)
         try:
+            if self.uses_database:
+                # Commands that need no database run without Django's apps, which this imports.
+                from readerstudy.operations.starting import prepare
+
+                prepare()
             super().execute(*args, **options)
         except InputError as error:
             raise CommandError(str(error)) from None
         except OSError as error:
-            raise CommandError(f"{error.strerror}: {error.filename}") from None
+            place = f": {error.filename}" if error.filename else "."
+            raise CommandError(f"{error.strerror or error}{place}") from None
 
     def report(self, document: dict[str, Any], text: str) -> None:
         self.stdout.write(

@@ -2,10 +2,13 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
+from django.db import connection
 
+from evaluation.errors import InputError
 from readerstudy.demo import building
 from readerstudy.operations.commands import ProductCommand, terminal_work
 from readerstudy.operations.serving import DEFAULT_PORT, LOOPBACK, background_work, serve_web
+from readerstudy.operations.starting import register
 
 
 class Command(ProductCommand):
@@ -16,10 +19,13 @@ class Command(ProductCommand):
         parser.add_argument("--no-serve", action="store_true", help="build it and stop")
 
     def handle(self, *, port: int, no_serve: bool, **options: Any) -> None:
+        if settings.HOME.name != "demo" or connection.vendor != "sqlite":
+            raise InputError("Run `readerstudy demo`, which keeps the demo apart from real data.")
         with background_work():
             if not building.is_built():
                 with terminal_work() as work:
                     building.build_demo(work)
+            register(is_demo=True)
             if no_serve:
                 self._announce(None)
             else:

@@ -21,18 +21,22 @@ class Command(ProductCommand):
         )
 
     def handle(self, *, host: str, port: int, plain_http: bool, **options: Any) -> None:
-        if host != LOOPBACK and not (plain_http and settings.PUBLIC_URL):
+        if host not in (LOOPBACK, "localhost", "::1") and not (plain_http and settings.PUBLIC_URL):
             raise InputError(
                 "Other machines would reach images and passwords unencrypted. To accept that, "
                 "add --plain-http and set READERSTUDY_URL to the address that they will use."
             )
-        with background_work():
-            serve_web(host, port, self._announce)
+        self.run_server(host, port, **options)
 
-    def _announce(self, local_address: str) -> None:
+    def run_server(self, host: str, port: int, **options: Any) -> None:
+        with background_work():
+            serve_web(host, port, self.announce)
+
+    def announce(self, local_address: str) -> None:
         address = settings.PUBLIC_URL or local_address
         setup = f"{address}{reverse('setup')}?token={setup_token()}" if needs_setup() else None
         text = f"Serving {settings.HOME} at {address}"
         if setup:
             text += f"\nCreate the first administrator at {setup}"
-        self.report({"home": str(settings.HOME), "url": address, "setup_url": setup}, text)
+        document = {"home": str(settings.HOME), "url": address, "setup_url": setup}
+        self.report(document, text)

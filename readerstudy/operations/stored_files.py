@@ -1,0 +1,92 @@
+"""Which stored files the database relies on, and whether they are all there and whole."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from datetime import timedelta
+from functools import partial
+from typing import IO
+
+from django.core.files.storage import default_storage
+from django.db.models import QuerySet
+from django.utils import timezone
+from isal import igzip, isal_zlib
+
+from readerstudy.ai.models import AiModel, Blob
+from readerstudy.imaging.levels import LEVELS
+from readerstudy.library.models import Image
+from readerstudy.operations.models import Installation
+
+Check = Callable[[IO[bytes]], bool]
+_WEIGHTS = "weights/"
+_MODEL_DOCUMENTS = ("model.json", "README.md")
+# A younger file may belong to a row that is about to be saved.
+_SETTLED = timedelta(days=1)
+
+
+def image_files(images: QuerySet[Image]) -> dict[str, Check]:
+    stored = images.only("folder").iterator()
+    return {image.level_path(level): _unpacks for image in stored for level in range(LEVELS)}
+
+
+def needed_files() -> dict[str, Check]:
+    """By path. Checkpoints and caches are left out, since training can make them again."""
+    weights = Blob.objects.filter(key__startswith=_WEIGHTS).values_list("path", "key")
+    folders = AiModel.objects.exclude(folder="").values_list("folder", flat=True)
+    return (
+        image_files(Image.objects.all())
+        | {path: partial(_has_digest, key.removeprefix(_WEIGHTS)) for path, key in weights}
+        | {f"{folder}/{name}": _has_content for folder in folders for name in _MODEL_DOCUMENTS}
+        | {each.marker_path: _has_content for each in Installation.objects.all()}
+    )
+
+
+def fault_in(path: str, check: Check) -> str:
+    """`missing`, `damaged`, or nothing."""
+    try:
+        with default_storage.open(path) as file:
+            return "" if check(file) else "damaged"
+    except FileNotFoundError:
+        return "missing"
+
+
+def erase_spare_files() -> int:
+    """Those that a killed process stored without living to save their row."""
+    # Files older than this database are not its to judge.
+    since, until = Installation.objects.get().created_at, timezone.now() - _SETTLED
+    known = {*needed_files(), *Blob.objects.values_list("path", flat=True)}
+    spare = [
+        path
+        for folder in {"images", "models"} & set(default_storage.listdir("")[0])
+        for path in _walk(folder)
+        if path not in known and since < default_storage.get_modified_time(path) < until
+    ]
+    for path in spare:
+        default_storage.delete(path)
+    return len(spare)
+
+
+def _walk(folder: str) -> Iterator[str]:
+    folders, files = default_storage.listdir(folder)
+    yield from (f"{folder}/{name}" for name in files)
+    for name in folders:
+        yield from _walk(f"{folder}/{name}")
+
+
+def _unpacks(file: IO[bytes]) -> bool:
+    """gzip carries its own checksum."""
+    try:
+        return bool(igzip.decompress(file.read()))
+    except (OSError, EOFError, isal_zlib.error):
+        return False
+
+
+def _has_digest(digest: str, file: IO[bytes]) -> bool:
+    return sha256_of(file) == digest
+
+
+def _has_content(file: IO[bytes]) -> bool:
+    return bool(file.read(1))
+
+
+def sha256_of(file: IO[bytes]) -> str:
+    return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]

@@ -1,0 +1,64 @@
+"""Keeping a session alive only while somebody is there, and answering plainly in an outage."""
+
+import json
+import logging
+from contextlib import suppress
+from typing import Any
+
+from django.contrib.sessions.backends.base import UpdateError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+from django.utils import timezone
+from django.utils.deprecation import MiddlewareMixin
+
+from readerstudy.jobs.outages import DISK_FULL, is_disk_full, is_outage
+
+logger = logging.getLogger(__name__)
+_RENEWAL_SECONDS = 60
+_UNAVAILABLE = "The server cannot reach its data just now. Try again shortly."
+
+
+class ActivityMiddleware(MiddlewareMixin):
+    """A session lapses `SESSION_COOKIE_AGE` after it was last saved. Activity saves it."""
+
+    def process_view(self, request: HttpRequest, *view: Any) -> None:
+        user, session, now = request.user, request.session, timezone.now().timestamp()
+        if not (user.is_authenticated and user.last_login):
+            return
+        # In either direction, since the clock may have been set back.
+        is_due = abs(now - session.get("active_at", user.last_login.timestamp())) > _RENEWAL_SECONDS
+        if is_due and _shows_activity(request):
+            session["active_at"] = now
+            # Saved by Django, after the view, a failure would turn a stored answer into a 400.
+            with suppress(UpdateError):
+                session.save()
+            session.modified = False
+
+
+def _shows_activity(request: HttpRequest) -> bool:
+    if request.method == "GET":
+        # Pages ask for their jobs' progress unattended.
+        return "HX-Request" not in request.headers
+    if getattr(request.resolver_match, "url_name", "") != "api-clock":
+        return True
+    try:
+        body = json.loads(request.body)
+        return body["event"] != "heartbeat" or bool(
+            # The mark of idleness stays for the rest of a read, so the room says when input resumes.
+            body.get("has_input") or "idle" not in body.get("interruptions", ())
+        )
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return False
+
+
+class OutageMiddleware(MiddlewareMixin):
+    """503 tells the reading room to keep its answer and send it again."""
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not (is_disk_full(error) or is_outage(error)):
+            return None
+        logger.error("A request met an outage.", exc_info=error, extra={"request": request})
+        message = DISK_FULL if is_disk_full(error) else _UNAVAILABLE
+        if request.path.startswith("/api/"):
+            return JsonResponse({"detail": message}, status=503)
+        return HttpResponse(render_to_string("500.html", {"message": message}), status=503)
