@@ -29,10 +29,18 @@ class _FormReader(HTMLParser):
 
 
 class Client:
-    def __init__(self, address: str) -> None:
-        self.address = address
+    def __init__(self, address: str, certificate: str | bool = True) -> None:
+        self.address, self._certificate = address, certificate
         self.session = requests.Session()
-        self.session.trust_env = False
+        self.session.trust_env, self.session.verify = False, certificate
+        self.session.headers["Origin"] = address
+
+    @classmethod
+    def resuming(cls, address: str, session_key: str) -> "Client":
+        """With a session that was made for it, which saves hashing a password."""
+        client = cls(address)
+        client.session.cookies.update({"sessionid": session_key, "csrftoken": "0" * 32})
+        return client
 
     def get(self, path: str) -> Any:
         return self._send("GET", path)
@@ -52,9 +60,9 @@ class Client:
             raise RuntimeError(f"{path}: {problem[1]}")
         return response
 
-    def set_up(self) -> None:
-        self.get("/setup/")
-        self.submit("/setup/", username="admin", password1=PASSWORD, password2=PASSWORD)
+    def set_up(self, path: str = "/setup/") -> None:
+        self.get(path)
+        self.submit(path, username="admin", password1=PASSWORD, password2=PASSWORD)
 
     def sign_in(self, username: str, password: str = PASSWORD) -> None:
         self.get("/accounts/login/")
@@ -66,7 +74,7 @@ class Client:
         (link,) = re.findall(
             r'class="link">(.*?)<', self.submit(f"{study_path}people/", **fields).text
         )
-        invited = Client(self.address)
+        invited = Client(self.address, self._certificate)
         invited.submit(invited.get(link).url, new_password1=PASSWORD, new_password2=PASSWORD)
         invited.sign_in(username)
         return invited

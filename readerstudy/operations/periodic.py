@@ -19,7 +19,7 @@ from readerstudy.operations.disk import DRAFTS
 from readerstudy.reading.reminders import send_reminders
 
 logger = logging.getLogger(__name__)
-SCHEDULER_SEEN = "scheduler seen"
+SCHEDULER_SEEN = "scheduler-seen"
 _HOUR, _DAY = 3600, timedelta(days=1)
 
 
@@ -27,7 +27,7 @@ def do_what_is_due() -> None:
     requeue_stalled()
     cache.set(SCHEDULER_SEEN, True, 60)
     # The cache is shared, so that several schedulers do not all send reminders.
-    if cache.add("hourly work", True, _HOUR):
+    if cache.add("hourly-work", True, _HOUR):
         for chore in (send_reminders, dismiss_expired, discard_expired, clean_up):
             try:
                 chore()

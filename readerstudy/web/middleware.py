@@ -44,7 +44,7 @@ def _shows_activity(request: HttpRequest) -> bool:
     try:
         body = json.loads(request.body)
         return body["event"] != "heartbeat" or bool(
-            # The mark of idleness stays for the rest of a read, so the room says when input resumes.
+            # A read stays marked as idle for good, so the room also reports input.
             body.get("has_input") or "idle" not in body.get("interruptions", ())
         )
     except (ValueError, LookupError, TypeError, RecursionError):

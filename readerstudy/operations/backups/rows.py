@@ -38,7 +38,7 @@ def write_rows(file: IO[str]) -> dict[str, int]:
     for table, model in _tables(current_apps).items():
         if model._meta.label_lower in _LEFT_OUT:
             continue
-        names = [field.attname for field in model._meta.local_concrete_fields]  # type: ignore[attr-defined]
+        names = [field.attname for field in model._meta.local_concrete_fields]
         print(json.dumps({"table": table, "fields": names}), file=file)
         counts[table] = 0
         for row in model._base_manager.order_by("pk").values_list(*names).iterator(_BATCH):

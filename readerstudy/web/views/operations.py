@@ -32,7 +32,7 @@ def status(request: HttpRequest) -> HttpResponse:
         "health": check_health(),
         "database": connection.display_name,
         "broker": "Redis" if settings.CELERY_BROKER_URL.startswith("redis") else "SQLite",
-        "bucket": settings.STORAGES["default"]["OPTIONS"].get("bucket_name"),  # type: ignore[index]
+        "bucket": settings.STORAGES["default"]["OPTIONS"].get("bucket_name"),
         "workers": Worker.objects.alive().order_by("queue", "name"),
         "jobs": unfinished.order_by("-pk")[:_MOST_JOBS],
         "started_at": settings.STARTED_AT,
