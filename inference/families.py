@@ -8,8 +8,10 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from evaluation.errors import InputError
+from inference.cascade import config as cascade
 from inference.classifier import config as classifier
 from inference.interface import Example, Predictor
+from inference.multiragnet import config as multiragnet
 from inference.run import Run, Summary
 from inference.settings import Settings
 from inference.vitgemc import config as vitgemc
@@ -61,6 +63,20 @@ _OURS = {
         "inference.classifier.model:load",
         "inference.classifier.training:train",
         classifier.PRESETS,
+    ),
+    "multiragnet": Family(
+        "ViT-MultiRAGNet",
+        "inference.multiragnet.model:load",
+        "inference.multiragnet.training:train",
+        multiragnet.PRESETS,
+        needs_lesions=True,
+    ),
+    "cascade": Family(
+        "Lesion cascade",
+        "inference.cascade.model:load",
+        "inference.cascade.training:train",
+        cascade.PRESETS,
+        needs_lesions=True,
     ),
 }
 

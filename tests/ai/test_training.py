@@ -14,13 +14,22 @@ from readerstudy.ai.catalogue import (
     stored_predictions,
     unseen_inputs,
 )
+from readerstudy.ai.deleting import delete_model
 from readerstudy.ai.inputs import inputs_of, patient_of
 from readerstudy.ai.models import Blob
+from readerstudy.ai.predicting import load_model
 from readerstudy.jobs import running
 from readerstudy.jobs.models import Job
 from readerstudy.library.models import Breast, Image, Patient
 from tests.ai.models import finish, start, trained
-from tests.factories import breast_pixels, import_files, make_dataset, make_user, picture_file
+from tests.factories import (
+    breast_pixels,
+    import_files,
+    make_dataset,
+    make_study,
+    make_user,
+    picture_file,
+)
 
 pytestmark = pytest.mark.django_db
 
@@ -161,6 +170,24 @@ def test_a_moved_model_gives_the_same_answers_and_knows_its_patients_by_pixels(f
     )
 
 
+def test_deleting_a_model_keeps_what_others_use_and_finally_leaves_nothing():
+    dataset = make_dataset("Plain", 16)
+    first, other = trained([dataset], "First"), trained([dataset], "Other", folds=3)
+    second = trained([striped_dataset()], "Second", base=first)
+    with pytest.raises(InputError, match="later version uses"):
+        delete_model(first, actor=None)
+    assert first.predictions.count() == 8
+    for model in (second, other):
+        delete_model(model, actor=None)
+    folders.export_archive(first, io.BytesIO())
+    delete_model(first, actor=None)
+    assert not Blob.objects.exists()
+
+    study = make_study(dataset)
+    with pytest.raises(InputError, match="A study"):
+        delete_model(study.model, actor=None)
+
+
 def test_a_damaged_model_folder_is_refused(tmp_path):
     folders.export_folder(trained([make_dataset(patients=16)]), tmp_path)
     manifest = json.loads((tmp_path / "model.json").read_text())
@@ -177,3 +204,24 @@ def test_a_damaged_model_folder_is_refused(tmp_path):
             folders.import_folder(tmp_path, "Copy", actor=None)
     with pytest.raises(InputError, match="not a whole ZIP"):
         folders.import_archive(io.BytesIO(b"text"), "Copy", actor=None)
+
+
+def test_no_held_out_patient_is_in_a_folds_bank_or_among_its_similar_images():
+    model = trained([make_dataset(patients=16)], preset="multiragnet-tiny", folds=3)
+    for fold in model.members():
+        bank = set(load_model(fold).bank_images)
+        assert set() < bank <= hashes(fold.training_patients.all())
+        assert not bank & hashes(fold.test_patients.all())
+        for prediction in model.predictions.filter(fold=fold):
+            images = Image.objects.in_bulk(each["image"] for each in prediction.similar)
+            assert len(images) == min(len(bank), 30)
+            for each in prediction.similar:
+                assert images[each["image"]].pixel_hash in bank
+                assert images[each["image"]].breast.malignant == each["malignant"]
+            cosines = [each["similarity"] for each in prediction.similar]
+            assert cosines == sorted(cosines, reverse=True)
+
+
+def test_a_model_that_learns_from_lesions_refuses_a_dataset_without_any():
+    with pytest.raises(InputError, match="learns from marked lesions"):
+        start([make_dataset(patients=16)], preset="cascade-tiny")

@@ -8,6 +8,27 @@ from tests.factories import breast_pixels
 QUICK = {
     "tiny": {"view_rows": 64, "epochs": 1},
     "baseline-tiny": {"view_rows": 64, "epochs": 1, "views_joined": False, "use_lesions": True},
+    "multiragnet-tiny": {
+        "view_rows": 96,
+        "view_columns": 64,
+        "width": 16,
+        "window_patches": 3,
+        "segmentation.epochs": 1,
+        "classification.epochs": 1,
+    },
+    "cascade-tiny": {
+        "view_rows": 96,
+        "view_columns": 64,
+        "window": 64,
+        "segmenter": "unet",
+        "classifier_width": 4,
+        # So barely trained a detector would otherwise mark nothing.
+        "single_class_threshold": 0,
+        "multi_class_threshold": 0,
+        "detection.epochs": 1,
+        "segmentation.epochs": 1,
+        "classification.epochs": 1,
+    },
 }
 """The settings to change in a preset of each family."""
 

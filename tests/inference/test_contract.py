@@ -55,10 +55,15 @@ def test_output_is_well_formed_and_only_on_the_views_given(model, views):
         assert 0 <= top < bottom <= 1
 
 
+def numbers(prediction):
+    return (prediction.probability, *(edge for mark in prediction.marks for edge in mark.box))
+
+
 def test_an_answer_does_not_depend_on_the_rest_of_its_batch(model):
     breasts = [breast(50, malignant=True), Breast("L", {"MLO": breast_pixels(1)}), breast(51)]
-    alone = [model.predict([each])[0].probability for each in breasts]
-    assert [each.probability for each in model.predict(breasts)] == pytest.approx(alone, abs=1e-4)
+    alone = [numbers(model.predict([each])[0]) for each in breasts]
+    for prediction, expected in zip(model.predict(breasts), alone, strict=True):
+        assert numbers(prediction) == pytest.approx(expected, abs=1e-4)
     assert len(set(alone)) > 1
 
 

@@ -1,0 +1,1 @@
+"""The lesion cascade: find lesions, outline the masses, and classify each."""
