@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 from numpy.typing import NDArray
 
-from evaluation import mrmc, ueq
+from evaluation import mrmc
 from evaluation.estimates import Estimate
 
 _BLUE = "#0072b2"
@@ -24,12 +24,11 @@ _ABOVE: dict[str, Any] = {
     "ncols": 2,
     "frameon": False,
 }
-_CATEGORY_COLOURS = ("#f7fbff", "#deebf7", "#c6dbef", "#9ecae1", "#6baed6")
 
 
 def reader_figure(analysis: mrmc.Analysis, arms: Sequence[str]) -> Figure:
     """A line per reader across the arms, with the reader average on top."""
-    figure, axes = _canvas(3, 3.5)
+    figure, axes = canvas(3, 3.5)
     labels = [arm[0].upper() + arm[1:] for arm in arms]
     for values in analysis.by_reader.values():
         own = [values.get(arm, np.nan) for arm in arms]
@@ -42,7 +41,7 @@ def reader_figure(analysis: mrmc.Analysis, arms: Sequence[str]) -> Figure:
 
 def difference_figure(differences: Mapping[str, Estimate], label: str) -> Figure:
     """A forest plot, whose last row is the whole."""
-    figure, axes = _canvas(6, 0.9 + 0.28 * len(differences))
+    figure, axes = canvas(6, 0.9 + 0.28 * len(differences))
     axes.axvline(0, color="0.7", linewidth=1)
     for row, each in enumerate(differences.values()):
         if each.ci_low is not None and each.ci_high is not None:
@@ -56,7 +55,7 @@ def difference_figure(differences: Mapping[str, Estimate], label: str) -> Figure
 
 def time_figure(seconds: Mapping[str, NDArray]) -> Figure:
     """Each arm's distribution, on a logarithmic axis."""
-    figure, axes = _canvas(6, 2.6)
+    figure, axes = canvas(6, 2.6)
     everything = np.concatenate(list(seconds.values()))
     edges = np.geomspace(0.9 * everything.min(), 1.1 * everything.max(), 30)
     for (arm, own), (colour, dashes) in zip(seconds.items(), _ARM_STYLES, strict=False):
@@ -113,26 +112,6 @@ def flow_figure(stages: Sequence[tuple[str, Sequence[str]]]) -> Figure:
     return figure
 
 
-def ueq_benchmark_figure(analysis: ueq.Analysis) -> Figure:
-    figure, axes = _canvas(8.5, 3.6)
-    scales = list(analysis.scales.values())
-    names = [name.capitalize() for name in analysis.scales]
-    edges = [(-3, *analysis.benchmark.borders[name], 3) for name in analysis.scales]
-    for at, label in enumerate(ueq.CATEGORIES.values()):
-        bottoms = [edge[at] for edge in edges]
-        heights = [edge[at + 1] - edge[at] for edge in edges]
-        colour = _CATEGORY_COLOURS[at]
-        axes.bar(names, heights, 0.6, bottoms, color=colour, edgecolor="0.8", label=label)
-    for name, scale in zip(names, scales, strict=True):
-        if scale.t_ci_low is not None and scale.t_ci_high is not None:
-            axes.plot([name, name], [scale.t_ci_low, scale.t_ci_high], color="black", linewidth=1)
-    axes.plot(names, [scale.mean for scale in scales], "D", color="black", label="Mean, 95% CI")
-    axes.set(ylabel="Scale score", ylim=(max(-3, min(0, *(s.mean for s in scales)) - 1), 3))
-    axes.tick_params(axis="x", labelsize=9)
-    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, reverse=True)
-    return figure
-
-
 def as_svg(figure: Figure) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format="svg", metadata={"Date": None})
@@ -144,7 +123,7 @@ def svg_address(svg: bytes) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
 
 
-def _canvas(width_inches: float, height_inches: float) -> tuple[Figure, Axes]:
+def canvas(width_inches: float, height_inches: float) -> tuple[Figure, Axes]:
     figure = Figure((width_inches, height_inches), layout="constrained")
     axes = figure.subplots()
     axes.spines[["top", "right"]].set_visible(False)

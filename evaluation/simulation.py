@@ -5,7 +5,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evaluation.birads import FORCED_CHOICES
-from evaluation.ueq.questionnaire import ANSWERS, NEUTRAL, Questionnaire
 
 _SEPARATION = 1.6
 _BIRADS_BORDERS = (-0.4, 0.2, 0.6, 0.9, 1.4, 2.0)
@@ -45,12 +44,3 @@ def simulate_reads(schedule: pd.DataFrame, seed: int) -> pd.DataFrame:
         "seconds": seconds.round(3),
     }
     return pd.DataFrame(simulated, index=schedule.index)
-
-
-def simulate_responses(questionnaire: Questionnaire, people: int, seed: int) -> list[list[int]]:
-    """Mostly favourable raw answers, with each person consistent within a scale."""
-    rng = np.random.default_rng(seed)
-    scales = [questionnaire.scales.index(item.scale) for item in questionnaire.items]
-    opinion = rng.normal(1.5, 0.7, (people, len(questionnaire.scales)))[:, scales]
-    answers = np.rint(NEUTRAL + questionnaire.signs * rng.normal(opinion, 0.7))
-    return answers.clip(ANSWERS[0], ANSWERS[-1]).astype(int).tolist()

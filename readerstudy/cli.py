@@ -11,7 +11,7 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
-_NEED_NO_SITE = ("analyze", "convert", "power")
+_NEED_NO_SITE = ("analyze", "convert", "power", "ueq")
 
 
 def home_folder() -> Path:

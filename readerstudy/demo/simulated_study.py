@@ -5,13 +5,12 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from evaluation.simulation import simulate_responses
 from readerstudy.reading.models import Answer, Read
 from readerstudy.results.rehearsal import simulate, simulated_experience
 from readerstudy.studies.assistance import assistance_of
 from readerstudy.studies.models import Assignment, Study
 from readerstudy.studies.roles import readers
-from readerstudy.surveys.responding import respond
+from readerstudy.surveys.responding import simulate_survey
 
 
 @transaction.atomic
@@ -43,6 +42,6 @@ def simulate_study(study: Study) -> None:
     )
     assignments.update(status=Assignment.Status.ANSWERED)
 
-    responses = simulate_responses(study.survey.questionnaire, len(members), study.protocol.seed)
-    for member, answers in zip(members, responses, strict=True):
-        respond(study.survey, member.user, answers)
+    for number, scheduled in enumerate(study.scheduled_surveys.all()):
+        people = [member.user for member in members]
+        simulate_survey(scheduled.survey, people, study.protocol.seed + number)

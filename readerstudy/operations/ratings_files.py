@@ -36,9 +36,9 @@ def add_test_options(parser: ArgumentParser) -> None:
 
 def load(file: Path, foms: Iterable[str], options: dict[str, Any]) -> mrmc.Ratings:
     return mrmc.load_ratings(
-        _content(file),
+        table_bytes(file),
         {mrmc.FIGURES_OF_MERIT[fom].column for fom in foms},
-        truth_data=options["truth"] and _content(options["truth"]),
+        truth_data=options["truth"] and table_bytes(options["truth"]),
         zero_as=options["zero_as"],
         rating=options["rating"],
         by=options.get("by"),
@@ -51,7 +51,7 @@ def save_figure(figure: "Figure", path: Path) -> None:
     figure.savefig(path, dpi=300)
 
 
-def _content(path: Path) -> bytes:
+def table_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             # One byte over the limit is enough for the table reader to refuse it.

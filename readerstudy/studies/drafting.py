@@ -16,7 +16,6 @@ from readerstudy.studies.models import Role, Study
 from readerstudy.studies.protocol import Protocol
 from readerstudy.studies.protocol.cases import CaseList
 from readerstudy.studies.protocol.files import explain
-from readerstudy.surveys.models import Survey
 
 
 @transaction.atomic
@@ -24,9 +23,7 @@ def create_study(name: str, actor: User, **settings: Any) -> Study:
     protocol = _changed(Protocol(seed=secrets.randbelow(10**6)), settings)
     if Study.objects.filter(name=name).exists():
         raise InputError("A study already has that name.")
-    study = Study.objects.create(
-        name=name, protocol_json=protocol.model_dump(mode="json"), survey=Survey.objects.create()
-    )
+    study = Study.objects.create(name=name, protocol_json=protocol.model_dump(mode="json"))
     study.memberships.create(user=actor, role=Role.COORDINATOR)
     record(actor, "created a study", study, new=study.protocol_json)
     return study

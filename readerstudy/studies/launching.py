@@ -17,6 +17,7 @@ from readerstudy.studies.drafting import lock_draft
 from readerstudy.studies.models import Assignment, Case, CaseImage, Membership, Study
 from readerstudy.studies.planning import planned_assignments
 from readerstudy.studies.roles import readers
+from readerstudy.studies.surveying import schedule_surveys
 
 _FROZEN = ("pixel_hash", "version", "view", "turn", "greyscale")
 _SHOWN = ("score", "positive", "heatmaps", "marks", "is_of_exam", "failure")
@@ -41,6 +42,7 @@ def launch(study: Study, actor: User) -> None:
     Assignment.objects.bulk_create(
         assignment for own in planned_assignments(study, members) for assignment in own
     )
+    schedule_surveys(study)
     study.state, study.launched_at = Study.State.OPEN, timezone.now()
     study.launch_fingerprint = launch_fingerprint(study)
     study.save()

@@ -34,7 +34,6 @@ class Study(models.Model):
     """Pairs of a step of the draw and its count: all cases first, then those that each left out."""
     model = models.ForeignKey(AiModel, models.PROTECT, null=True, related_name="studies")
     prediction_job = models.OneToOneField(Job, models.PROTECT, null=True)
-    survey = models.OneToOneField(Survey, models.PROTECT)
     is_simulated = models.BooleanField(default=False)
     """Its reads and survey answers are all simulated."""
     launched_at = models.DateTimeField(null=True)
@@ -192,3 +191,33 @@ class Assignment(models.Model):
     def set_status(self, status: int) -> None:
         self.status = status
         self.save(update_fields=["status"])
+
+
+class ScheduledSurvey(models.Model):
+    """One occasion on which the protocol has people answer its questionnaire. Made at launch."""
+
+    class Occasion(models.TextChoices):
+        EVALUATORS = "evaluators"
+        SESSION = "session"
+        ARM = "arm"
+        END = "end"
+
+    study = models.ForeignKey(Study, models.PROTECT, related_name="scheduled_surveys")
+    survey = models.OneToOneField(Survey, models.PROTECT, related_name="schedule")
+    occasion = models.CharField(max_length=10, choices=Occasion)
+    after = models.CharField(max_length=12, blank=True)
+    """The session's number, or the arm."""
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["study", "occasion", "after"], name="occasion_once")
+        ]
+
+    def __str__(self) -> str:
+        return {
+            "evaluators": "Evaluators",
+            "session": f"Session {self.after}",
+            "arm": f"{self.after.capitalize()} arm",
+            "end": "End of study",
+        }[self.occasion]

@@ -52,7 +52,7 @@ def test_a_whole_study(new_page, tmp_path):
         assert list(reads["birads"].astype(str)) == [CATEGORIES.get(key, key) for key in KEYS[name]]
         assert list(reads["arm"] == "assisted") == saw_ai[name]
         assert reads["seconds"].between(0.01, 30).all()
-    assert workbook["UEQ answers"].iloc[0].tolist() == [6] * 26
+    assert workbook["Evaluators data"].iloc[0].tolist() == [6] * 26
     assert workbook["Cases"]["truth"].sum() == 2
 
 
@@ -106,7 +106,7 @@ def choose_design(page, study):
     press(page, "Save and continue")
     follow(page, "Continue")
     page.get_by_label("Check the display").uncheck()
-    for _ in ("room", "answers", "analysis"):
+    for _ in ("room", "answers", "surveys", "analysis"):
         with page.expect_navigation():
             press(page, "Save and continue")
 

@@ -5,7 +5,6 @@ import pytest
 from benchmarks.harness.client import PASSWORD
 from readerstudy.accounts.models import User
 from readerstudy.accounts.people import setup_token
-from readerstudy.studies.roles import add_member
 from tests.factories import make_draft, make_study, make_user, member
 
 pytestmark = pytest.mark.django_db
@@ -86,15 +85,3 @@ def test_a_password_can_be_changed(client):
     assert client.post("/accounts/password/", fields, follow=True).status_code == 200
     user.refresh_from_db()
     assert user.check_password("something else 42")
-
-
-def test_a_survey_keeps_partial_answers_on_the_page_and_the_first_full_ones_for_good(client):
-    study, evaluator = make_study(), make_user()
-    add_member(study, evaluator, "evaluator", evaluator)
-    client.force_login(evaluator)
-    path = f"/studies/{study.pk}/survey/"
-    assert client.post(path, {"item1": 3, "item2": 8}).text.count(" checked") == 1
-    for answer in (2, 2, 5):
-        page = client.post(path, {f"item{n}": answer for n in range(1, 27)}, follow=True).text
-    assert "first answers were kept" in page
-    assert study.survey.responses.get().answers == [2] * 26

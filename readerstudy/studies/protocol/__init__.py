@@ -6,6 +6,7 @@ from readerstudy.studies.protocol.design import ARMS, ASSISTED, UNASSISTED, Desi
 from readerstudy.studies.protocol.plan import Assumptions, Plan
 from readerstudy.studies.protocol.room import Room
 from readerstudy.studies.protocol.section import Section
+from readerstudy.studies.protocol.surveys import Surveys
 
 __all__ = [
     "ARMS",
@@ -25,6 +26,7 @@ SECTIONS: dict[str, type[Section]] = {
     "cases": CaseList,
     "room": Room,
     "answers": Answers,
+    "surveys": Surveys,
     "analysis": Plan,
     "assumptions": Assumptions,
 }
@@ -33,7 +35,7 @@ TITLES = {name: name.capitalize() for name in SECTIONS} | {"room": "Reading room
 _OF_THE_AI_ALONE = {"auc", "sensitivity", "specificity", "accuracy"}
 
 
-class Protocol(Design, CaseList, Room, Answers, Plan, Assumptions, frozen=True):
+class Protocol(Design, CaseList, Room, Answers, Surveys, Plan, Assumptions, frozen=True):
     def changed(self, **changes: object) -> "Protocol":
         return Protocol.model_validate(dict(self) | changes)
 

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from readerstudy.reading.worklist import worklist
 from readerstudy.studies.models import Role, Study
+from readerstudy.studies.surveying import due_surveys
 from readerstudy.surveys.responding import has_responded
 from readerstudy.web.access import signed_in
 
@@ -14,18 +15,14 @@ def home(request: HttpRequest) -> HttpResponse:
     if not request.user.is_authenticated:
         return redirect("account_login")
     user, now = signed_in(request), timezone.now()
-    memberships = list(user.memberships.select_related("study__survey").order_by("-study"))
+    memberships = list(user.memberships.select_related("study").order_by("-study"))
     launched = [each for each in memberships if each.study.state != Study.State.DRAFT]
     coordinated = [each.study for each in memberships if each.role == Role.COORDINATOR]
     context = {
         "reading": [
             (each.study, worklist(each, now)) for each in launched if each.role == Role.READER
         ],
-        "surveys": [
-            (each.study, has_responded(each.study.survey, user))
-            for each in launched
-            if each.role == Role.EVALUATOR and not each.study.is_simulated
-        ],
+        "surveys": [(each, has_responded(each, user)) for each in due_surveys(user)],
         "coordinated": coordinated,
         "researched": [
             each.study

@@ -19,7 +19,13 @@ from readerstudy.web.downloads import download
 from readerstudy.web.forms.protocol import FORMS, SectionForm
 from readerstudy.web.forms.studies import CasesForm, DatasetNamesForm, StudyForm
 
-_NEXT = {"design": "cases", "cases": "room", "room": "answers", "answers": "analysis"}
+_NEXT = {
+    "design": "cases",
+    "cases": "room",
+    "room": "answers",
+    "answers": "surveys",
+    "surveys": "analysis",
+}
 
 
 def new_study(request: HttpRequest) -> HttpResponse:

@@ -1,20 +1,121 @@
+"""The pages of a survey's managers."""
+
+from typing import Any
+
+import segno
+from django.conf import settings
+from django.db.models import Count
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 
-from readerstudy.studies.models import Role, Study
-from readerstudy.surveys.responding import has_responded, respond
-from readerstudy.web.access import refusals_shown, signed_in, study_as, submitted
-from readerstudy.web.forms.surveys import ResponseForm
+from evaluation import ueq
+from evaluation.errors import InputError
+from evaluation.ueq.planning import PLANNING_SDS
+from readerstudy.audit.trail import as_row, events_of
+from readerstudy.results import survey_blocks
+from readerstudy.results.document import Block, Bullets, Heading
+from readerstudy.results.questionnaires import survey_notes
+from readerstudy.studies.surveying import managed_surveys
+from readerstudy.surveys import managing
+from readerstudy.surveys.findings import compare, findings_of
+from readerstudy.surveys.models import Survey
+from readerstudy.web.access import coordinator, refusals_shown, signed_in, submitted
+from readerstudy.web.forms.surveys import ChoicesForm, InviteForm, LinksForm, SurveyForm
+from readerstudy.web.survey_downloads import DOWNLOADS, survey_download
+
+_PLANNED_PEOPLE = (5, 10, 20, 30, 50, 100)
 
 
-def survey(request: HttpRequest, study_id: int) -> HttpResponse:
-    study, user = study_as(request, study_id, Role.EVALUATOR), signed_in(request)
-    if study.state == Study.State.DRAFT or study.is_simulated:
+def managed_survey(request: HttpRequest, survey_id: int | str) -> Survey:
+    if not str(survey_id).isdecimal():
         raise Http404
-    form = ResponseForm(submitted(request), study.survey.questionnaire)
+    return get_object_or_404(managed_surveys(signed_in(request)), pk=survey_id)
+
+
+def index(request: HttpRequest) -> HttpResponse:
+    surveys = managed_surveys(coordinator(request)).annotate(answered=Count("responses"))
+    return render(request, "surveys/list.html", {"surveys": surveys.order_by("-pk")})
+
+
+def new(request: HttpRequest) -> HttpResponse:
+    user, form = coordinator(request), SurveyForm(submitted(request))
     if form.is_valid():
         with refusals_shown(request):
-            respond(study.survey, user, form.answers())
-        return redirect("survey", study.pk)
-    context = {"study": study, "form": form, "answered": has_responded(study.survey, user)}
-    return render(request, "surveys/survey.html", context)
+            return redirect("survey", managing.create_survey(user, **form.cleaned_data).pk)
+    widths = {
+        level: [ueq.planned_width(people, level) for people in _PLANNED_PEOPLE]
+        for level in PLANNING_SDS
+    }
+    context = {"form": form, "people": _PLANNED_PEOPLE, "widths": widths}
+    return render(request, "surveys/new.html", context)
+
+
+def manage(request: HttpRequest, survey_id: int) -> HttpResponse:
+    survey, user = managed_survey(request, survey_id), signed_in(request)
+    inviting = InviteForm(request.POST if "usernames" in request.POST else None)
+    linking = LinksForm(request.POST if "count" in request.POST else None)
+    with refusals_shown(request):
+        if survey.owner and inviting.is_valid():
+            managing.invite(survey, inviting.cleaned_data["usernames"], user)
+            return redirect(request.path)
+        if linking.is_valid():
+            managing.make_links(survey, linking.cleaned_data["count"], user)
+            return redirect("survey-links", survey.pk)
+        if "close" in request.POST:
+            managing.close_survey(survey, user)
+            return redirect("survey-results", survey.pk)
+    context = {
+        "survey": survey,
+        "inviting": inviting,
+        "linking": linking,
+        "people": survey.tickets.exclude(user=None).select_related("user"),
+        "links": survey.tickets.filter(user=None).count(),
+        "events": [(each, as_row(each)) for each in events_of(survey)],
+    }
+    return render(request, "surveys/manage.html", context)
+
+
+def links(request: HttpRequest, survey_id: int) -> HttpResponse:
+    survey = managed_survey(request, survey_id)
+    site = settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
+    cards = []
+    for ticket in survey.tickets.filter(user=None, survey__is_closed=False):
+        address = site + reverse("survey-link", args=[ticket.token])
+        # A fixed mask spares the search among eight, which takes most of the time.
+        code = segno.make_qr(address, error="m", mask=2).svg_data_uri(light="white", omitsize=True)
+        cards.append((address, code, ticket.is_used and not survey.is_anonymous))
+    context = {"survey": survey, "cards": cards, "is_local": not settings.PUBLIC_URL}
+    return render(request, "surveys/links.html", context)
+
+
+def results(request: HttpRequest, survey_id: int) -> HttpResponseBase:
+    survey, user = managed_survey(request, survey_id), signed_in(request)
+    form = ChoicesForm(submitted(request), survey)
+    if form.is_valid():
+        managing.choose_analysis(
+            survey, user, *(form.cleaned_data[n] for n in ("benchmark", "reason"))
+        )
+        return redirect(request.get_full_path())
+    alike = {"questionnaire_name": survey.questionnaire_name, "is_simulated": survey.is_simulated}
+    others = managed_surveys(user).filter(**alike).exclude(pk=survey.pk)
+    context: dict[str, Any] = {"survey": survey, "form": form, "others": others}
+    try:
+        findings = findings_of(survey)
+        context |= {"findings": findings}
+        report = findings.report(request.GET.get("by", ""))
+        blocks: list[Block] = [*survey_notes(survey)]
+        if against := request.GET.get("against"):
+            other = managed_survey(request, against)
+            comparison = compare(findings, findings_of(other), (str(survey), str(other)))
+            blocks += survey_blocks.comparison_blocks(comparison, "against")
+    except InputError as reason:
+        return render(request, "surveys/results.html", context | {"reason": str(reason)})
+    blocks += survey_blocks.all_blocks(report)
+    if findings.comments:
+        blocks += [Heading("Comments"), Bullets(findings.comments)]
+    if (kind := request.GET.get("download")) in DOWNLOADS:
+        return survey_download(kind, survey.title, report, blocks, is_simulated=survey.is_simulated)
+    context |= {"report": {"blocks": blocks}, "downloads": DOWNLOADS}
+    return render(request, "surveys/results.html", context)
