@@ -77,7 +77,7 @@ def test_a_coordinator_imports_a_file_after_its_preview(live_server, new_page, t
     lines = [",".join(map(str, row)) for row in (range(1, 27), *answers)]
     (tmp_path / "paper.csv").write_text("\n".join(lines))
     page = new_page(live_server.url)
-    user = make_user(can_coordinate=True)
+    user = make_user(is_superuser=True)
     page.goto("/surveys/")
     sign_in(page, user.username)
     follow(page, "New survey")

@@ -3,7 +3,7 @@ from django.urls import reverse
 
 from evaluation.errors import InputError
 from readerstudy.demo.simulated_study import simulate_study
-from readerstudy.reading.monitoring import lock_data
+from readerstudy.reading.locking import lock_data
 from readerstudy.results.questionnaires import survey_results
 from readerstudy.results.record import stored_record
 from readerstudy.results.rehearsal import rehearse
