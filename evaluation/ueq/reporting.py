@@ -106,12 +106,12 @@ def report(
     benchmark: str = "",
     exclude_suspicious: bool = False,
 ) -> Report:
-    """`groups` names each response's. Exactly two are compared, the first met minus the other."""
+    """`groups` names each response's. Exactly two are compared, the first by name minus the other."""
     kept = responses.unsuspicious() if exclude_suspicious else responses
     if len(responses) and not len(kept):
         raise NotEstimableError("Every response is suspicious, so excluding them leaves none.")
     labels = pd.Series(list(groups) or "", responses.answers.index)[kept.answers.index]
-    parts = {name: kept.where(np.asarray(labels) == name) for name in labels.unique() if name}
+    parts = {name: kept.where(np.asarray(labels) == name) for name in sorted(set(labels)) if name}
     parts = parts if len(parts) > 1 else {}
     comparison = None
     if len(parts) == 2:
