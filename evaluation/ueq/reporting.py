@@ -106,7 +106,7 @@ def report(
     benchmark: str = "",
     exclude_suspicious: bool = False,
 ) -> Report:
-    """`groups` names each response's. Exactly two are compared, the first by name minus the other."""
+    """`groups` names each response's. Two are compared, the first by name minus the other."""
     kept = responses.unsuspicious() if exclude_suspicious else responses
     if len(responses) and not len(kept):
         raise NotEstimableError("Every response is suspicious, so excluding them leaves none.")
