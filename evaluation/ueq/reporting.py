@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evaluation.errors import NotEstimableError
+from evaluation.estimates import format_p
 from evaluation.ueq.analysis import SCORES, Analysis, analyze
 from evaluation.ueq.comparison import Comparison, compare
 from evaluation.ueq.responses import Responses
@@ -92,6 +93,7 @@ class Report:
             lines += [f"KPI: {each.kpi.mean:.3f}"] if each.kpi else []
         if self.comparison:
             table = comparison_table(self.comparison)
+            table["p"] = table["p"].map(format_p, na_action="ignore")
             lines += ["", " minus ".join(self.comparison.names), self.comparison.method]
             lines.append(_printed(table[["scale", "estimate", "ci_low", "ci_high", "df", "p"]]))
         if len(self.suspicious):

@@ -156,3 +156,4 @@ def test_any_answers_give_numbers_or_nothing_but_never_nan(answers):
     responses = ueq.Responses.of([[4, *[None] * 7], *answers], SHORT)
     report = ueq.report(responses, ["ab"[at % 2] for at in range(len(responses))])
     assert json.loads(json.dumps(report.as_dict(), allow_nan=False))["respondents"] >= 1
+    assert "nan" not in str(report).lower().split()

@@ -103,8 +103,10 @@ def results(request: HttpRequest, survey_id: int) -> HttpResponseBase:
     context: dict[str, Any] = {"survey": survey, "form": form, "others": others}
     try:
         findings = findings_of(survey)
-        context |= {"findings": findings}
-        report = findings.report(request.GET.get("by", ""))
+        # An imported file's groups are often different products, which must not pass for one.
+        by = request.GET.get("by", "group")
+        context |= {"findings": findings, "by": by}
+        report = findings.report(by)
         blocks: list[Block] = [*survey_notes(survey)]
         if against := request.GET.get("against"):
             other = managed_survey(request, against)
