@@ -18,6 +18,7 @@ from readerstudy.library.datasets import find_or_create_dataset
 from readerstudy.library.importing import import_images
 from readerstudy.library.labels import read_label_sheet
 from readerstudy.library.models import Breast
+from readerstudy.library.pixels import standard_views
 from readerstudy.library.sources import SourceFile
 from readerstudy.reading import reads
 from readerstudy.reading.clock import Report
@@ -108,7 +109,7 @@ def plant_model(dataset, name="Model", probability=None, heatmap=bytes(range(0, 
         Prediction.objects.create(
             model=model,
             breast=breast,
-            input_key=input_key(breast.images.all()),
+            input_key=input_key(standard_views(breast.images.all()).values()),
             score=score,
             positive=score > 0.5,
             heatmaps={"CC": grid, "MLO": grid},

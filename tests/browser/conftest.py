@@ -1,6 +1,9 @@
 import pytest
+from playwright.sync_api import expect
 
 from benchmarks.harness.browser import CHROMIUM, chromium
+from tests.browser.actions import sign_in
+from tests.factories import member
 
 
 @pytest.fixture
@@ -29,3 +32,15 @@ def new_page(browser):
 
     yield open_page
     assert problems == []
+
+
+@pytest.fixture
+def enter_room(live_server, new_page):
+    def enter(study, **options):
+        page = new_page(live_server.url, **options)
+        page.goto(f"/studies/{study.pk}/read/")
+        sign_in(page, member(study).user.username)
+        expect(page.locator("#gate-action")).to_be_visible()
+        return page
+
+    return enter

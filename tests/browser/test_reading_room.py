@@ -4,9 +4,11 @@ import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
+from readerstudy.library.models import Patient
 from readerstudy.reading.models import Answer, Read
+from readerstudy.studies.models import Case, CaseImage
 from tests.browser.actions import answer, expect_case, on_screen, sign_in, start_reading
-from tests.factories import make_study, member
+from tests.factories import make_dataset, make_study, member
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -159,3 +161,78 @@ def test_a_pause_asked_for_while_an_answer_travels_is_kept(room):
     release()
     expect(room.get_by_role("button", name="Resume")).to_be_visible()
     assert Read.objects.latest("pk").paused_at
+
+
+def test_the_back_button_and_a_double_click_change_nothing(room):
+    room.keyboard.press("2")
+    room.locator("#submit").dblclick()
+    expect_case(room, 2)
+    room.keyboard.press("3")
+    room.locator("header a").click()
+    room.go_back()
+    expect_case(room, 2)
+    expect(room.locator("#fields [aria-pressed=true]")).to_have_text("3")
+    assert stored() == [("2", [])]
+
+
+def test_a_draft_survives_a_crash(room, new_page, live_server):
+    room.keyboard.press("c")
+    reopened = new_page(live_server.url, storage_state=room.context.storage_state())
+    address = room.url
+    room.context.close()
+    reopened.goto(address)
+    expect_case(reopened, 1)
+    reopened.keyboard.press("Enter")
+    expect_case(reopened, 2)
+    assert stored() == [("4C", ["connection"])]
+
+
+def test_memory_stays_flat_over_200_cases(enter_room):
+    study = make_study(make_dataset(patients=4), readers=1, design="separate", unit="breast")
+    reader, cases = member(study), list(study.cases.all())
+    # A case comes once in each arm, so the rest of the schedule is copies of these four.
+    for position in range(5, 203):
+        case = cases[position % 4]
+        views, predictions = list(case.views.all()), list(case.predictions.all())
+        patient = Patient.objects.create(pseudonym=position)
+        copy = Case.objects.get(pk=case.pk)
+        copy.pk, copy.number, copy.patient = None, position, patient
+        copy.save()
+        copy.predictions.set(predictions)
+        CaseImage.objects.bulk_create(
+            CaseImage(case=copy, image=v.image, place=v.place) for v in views
+        )
+        reader.assignments.create(case=copy, arm="assisted", session=1, position=position)
+    page = enter_room(study)
+    devtools = page.context.new_cdp_session(page)
+    start_reading(page)
+
+    def held():
+        page.wait_for_load_state("networkidle")
+        devtools.send("HeapProfiler.collectGarbage")
+        heap = devtools.send("Runtime.getHeapUsage")
+        counters = devtools.send("Memory.getDOMCounters")
+        return (
+            heap["usedSize"],
+            heap["backingStorageSize"],
+            counters["nodes"],
+            counters["jsEventListeners"],
+        )
+
+    # From inside the page, since Playwright's own locators would hold on to what they find.
+    read_until = """async (last) => {
+        const isAt = (n) => document.querySelector("#gate").hidden && document.querySelector("#progress").textContent.startsWith(`Case ${n} `);
+        for (let n = Number(document.querySelector("#progress").textContent.split(" ")[1]); ; n++) {
+            while (!isAt(n)) await new Promise((done) => setTimeout(done, 5));
+            if (n === last) return;
+            for (const key of ["1", "Enter"]) dispatchEvent(new KeyboardEvent("keydown", { key }));
+        }
+    }"""
+    page.evaluate(read_until, 20)
+    early = held()
+    page.evaluate(read_until, 200)
+    # One leaked case would hold 25 kB of pixels, 8 nodes and more than 10 listeners.
+    allowed = (1_000_000, 500_000, 100, 100)
+    assert [now - then < most for now, then, most in zip(held(), early, allowed, strict=True)] == [
+        True
+    ] * 4

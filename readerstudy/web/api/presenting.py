@@ -1,6 +1,5 @@
 """What a reader is told. Every byte that they get about a case is chosen here."""
 
-import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -29,6 +28,11 @@ def _shown_views(study: Study, assignments: Iterable[Assignment]) -> list[CaseIm
     return list(shown.select_related("image__breast"))
 
 
+def _months(days: int) -> int:
+    """Only the current exam is 0 months old."""
+    return days and max(round(days / _DAYS_IN_A_MONTH), 1)
+
+
 def describe_worklist(study: Study, todo: Worklist, address: Address) -> dict[str, Any]:
     """The arm stays out, so that nothing differs until an assisted case is open."""
     views = _shown_views(study, todo.upcoming)
@@ -39,7 +43,7 @@ def describe_worklist(study: Study, todo: Worklist, address: Address) -> dict[st
             "exposure": salted_hmac("exposure", str((each.reader_id, exposure(each)))).hexdigest(),
             "images": [
                 describe_image(view.image, f"{address(each)}images/{view.place}/")
-                | {"months_earlier": math.ceil(view.days_earlier / _DAYS_IN_A_MONTH)}
+                | {"months_earlier": _months(view.days_earlier)}
                 for view in views
                 if view.case_id == each.case_id
             ],

@@ -23,6 +23,8 @@ export async function request(url, body) {
   const isUpload = body instanceof FormData;
   const response = await fetch(url, {
     method: body ? "POST" : "GET",
+    // The back button would otherwise be given an old reply.
+    cache: "no-store",
     headers: {
       "X-CSRFToken": csrfToken(),
       ...(!isUpload && { "Content-Type": "application/json" }),
@@ -55,6 +57,6 @@ export async function persistently(attempt, onTrouble) {
   }
 }
 
-function csrfToken() {
+export function csrfToken() {
   return find('meta[name="csrf-token"]').getAttribute("content") ?? "";
 }

@@ -45,7 +45,9 @@ export function setReading(isReading) {
 
 export const showOffline = () => showGate("No connection", { text: "Trying again…" });
 
-/** A line over the foot of the images. @param {string} text */
+for (const type of ["pointerdown", "wheel"]) find("#stage").addEventListener(type, () => tell(""));
+
+/** A line over the foot of the images, until the reader turns to them. @param {string} text */
 export function tell(text) {
   find("#notice").textContent = text;
 }

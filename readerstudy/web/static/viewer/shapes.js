@@ -34,7 +34,7 @@ export function drawShape(context, { points, colour, label }, toScreen) {
     else context.lineTo(x, y);
   }
   context.closePath();
-  context.strokeStyle = context.fillStyle = colour;
+  context.strokeStyle = colour;
   context.lineWidth = 1.5 * devicePixelRatio;
   context.stroke();
   if (!label) return;
@@ -43,11 +43,13 @@ export function drawShape(context, { points, colour, label }, toScreen) {
   const left = Math.min(...corners.map(({ x }) => x)) - ring;
   const top = Math.min(...corners.map(({ y }) => y)) - ring;
   if (left > context.canvas.width || corners.every(({ x }) => x < 0)) return;
-  const x = Math.max(Math.min(left, context.canvas.width - context.measureText(label).width), 0);
-  context.strokeStyle = "#000";
-  context.lineWidth = 3 * devicePixelRatio;
-  context.strokeText(label, x, top - 5 * devicePixelRatio);
-  context.fillText(label, x, top - 5 * devicePixelRatio);
+  const [padding, height] = [3 * devicePixelRatio, 17 * devicePixelRatio];
+  const width = context.measureText(label).width + 2 * padding;
+  const x = Math.max(Math.min(left, context.canvas.width - width), 0);
+  context.fillStyle = "#000b";
+  context.fillRect(x, top - padding - height, width, height);
+  context.fillStyle = colour;
+  context.fillText(label, x + padding, top - 2.3 * padding);
 }
 
 /** @param {import("./picture.js").ImageInfo} image @param {number[]} from @param {number[]} to */

@@ -1,6 +1,7 @@
 // The stage and its toolbar: turns input into changes to the hanging on show.
 
 import { find, setPressed } from "../dom.js";
+import { FITTED } from "./geometry.js";
 import { Hanging, UNTOUCHED } from "./hanging.js";
 import { followPointer } from "./pointer.js";
 
@@ -11,7 +12,7 @@ const ACTIONS = {
   actual: (hanging) => hanging.toggleActualSize(),
   priors(hanging) {
     hanging.showsPriors = !hanging.showsPriors;
-    hanging.setLayout();
+    hanging.camera = FITTED;
   },
   preset(hanging) {
     const { shading } = hanging;
