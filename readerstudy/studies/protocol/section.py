@@ -1,10 +1,14 @@
 """Settings that describe themselves, so that forms, files and reports share one definition."""
 
+import json
+import re
 from collections.abc import Mapping
-from typing import Any, cast
+from typing import Any, Self, cast
 
-from pydantic import BaseModel, Field, ValidationInfo, field_validator
+from pydantic import BaseModel, Field, ValidationInfo, field_validator, model_validator
 from pydantic.fields import FieldInfo
+
+_UNSTORABLE = re.compile(r"\\u0000|[\ud800-\udfff]")
 
 
 def setting(
@@ -14,12 +18,12 @@ def setting(
     choices: Mapping[str, str] | None = None,
     **limits: Any,
 ) -> Any:
-    extra: Any = {"choices": dict(choices or {})}
+    extra: Any = {"x-choices": dict(choices)} if choices else None
     return Field(default, title=title, description=explanation, json_schema_extra=extra, **limits)
 
 
 def choices_of(field: FieldInfo) -> dict[str, str]:
-    return cast(dict, field.json_schema_extra or {}).get("choices", {})
+    return cast(dict, field.json_schema_extra or {}).get("x-choices", {})
 
 
 class Section(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
@@ -40,6 +44,12 @@ class Section(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
         if isinstance(given, list | tuple):
             return tuple(dict.fromkeys(map(matched, given)))
         return matched(given)
+
+    @model_validator(mode="after")
+    def _can_be_stored(self) -> Self:
+        if _UNSTORABLE.search(json.dumps(self.model_dump(), ensure_ascii=False)):
+            raise ValueError("some text holds a character that cannot be stored")
+        return self
 
     def in_words(self, name: str) -> str:
         value, choices = getattr(self, name), choices_of(type(self).model_fields[name])
