@@ -9,7 +9,7 @@ from benchmarks.harness.client import Client
 def import_folder(client: Client, dataset: str, folder: Path, labels: Path | None = None) -> str:
     """Upload every file, wait for the job, dismiss the import, and return its report page."""
     sheets = {"labels": labels.read_bytes()} if labels else {}
-    addresses = _post(client, "/api/uploads/", {"dataset": dataset}, sheets)
+    addresses = _post(client, "/api/v1/imports/", {"dataset": dataset}, sheets)["addresses"]
     for file in sorted(folder.rglob("*")):
         if file.is_file() and file != labels:
             name = file.relative_to(folder.parent).as_posix()

@@ -80,6 +80,7 @@ def analyze(
     contrasts = Contrasts(fit, measured, fom, alpha, margin)
     differences = [contrasts.difference(a, b) for a, b in contrasts.pairs]
     truth = measured.reads.truth[measured.reads.present[fit.used].any(axis=0)]
+    disagreements = remarks.disagreements(fitter, contrasts, (method, covariance), differences)
     return Analysis(
         fom=fom,
         method=method,
@@ -97,9 +98,8 @@ def analyze(
         overall_test=fit.overall_test(),
         mean_squares=_finite(fit.mean_squares()),
         variance_components=_finite(fit.components()),
-        notes=remarks.omissions(reads, fit.used)
-        + measured.notes
-        + remarks.disagreements(fitter, contrasts, (method, covariance), differences),
+        notes=remarks.omissions(reads, fit.used) + measured.notes + disagreements,
+        disagreements=disagreements,
         cautions=remarks.cautions(fom, fit.used, truth),
     )
 

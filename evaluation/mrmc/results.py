@@ -83,6 +83,8 @@ class Analysis:
     variance_components: dict[str, float]
     notes: list[str]
     """What was left out, and where another method would decide otherwise."""
+    disagreements: list[str]
+    """The second kind of note alone."""
     cautions: list[str]
     """Limits of the study's size or case mix."""
 

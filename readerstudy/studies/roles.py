@@ -17,6 +17,10 @@ def readers(study: Study) -> QuerySet[Membership]:
     return study.memberships.filter(role=Role.READER)
 
 
+def coordinated_studies(user: User) -> QuerySet[Study]:
+    return Study.objects.filter(memberships__user=user, memberships__role=Role.COORDINATOR)
+
+
 def _pixel_hashes(study: Study) -> QuerySet:
     return CaseImage.objects.filter(case__study=study).values("image__pixel_hash")
 

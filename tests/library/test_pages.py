@@ -72,7 +72,8 @@ def test_lists_make_a_constant_number_of_queries(client, user, page):
 
 
 def begin(client, **fields):
-    return client.post(reverse("api-uploads"), {"dataset": "Set", **fields}).json()
+    reply = client.post(reverse("rest-imports-list"), {"dataset": "Set", **fields}).json()
+    return reply.get("addresses", reply)
 
 
 def test_a_sheet_with_a_problem_does_not_start_and_can_be_replaced(client, user):

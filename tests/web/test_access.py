@@ -4,6 +4,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 import pytest
+from django.db import transaction
 from django.urls import get_resolver, reverse
 
 from readerstudy.reading.locking import lock_data
@@ -61,7 +62,10 @@ def test_each_address_admits_exactly_its_roles(client):
             path = reverse(route, kwargs={name: arguments[route][name] for name in names})
             response = client.get(path)
             if response.status_code == 405:
-                response = client.post(path)
+                # Otherwise the first to be let in would lock the study for the rest.
+                with transaction.atomic():
+                    response = client.post(path)
+                    transaction.set_rollback(True)
             if response.status_code not in (403, 404) and "login" not in response.get(
                 "Location", ""
             ):

@@ -36,6 +36,7 @@ def blocks(results: Results) -> Iterator[Block]:
 
 def _planned(results: Results) -> Table:
     record, rows = results.record, []
+    in_sequence, is_stopped = record.protocol.multiplicity == "fixed_sequence", False
     for endpoint in results.planned:
         is_primary = endpoint is results.primary
         row = comparison_row(endpoint, endpoint.label + "\nPrimary" * is_primary)
@@ -45,17 +46,20 @@ def _planned(results: Results) -> Table:
             verdict = claim if decision.significant else f"not {claim}"
             if found.non_inferiority and not decision.significant:
                 verdict = "non-inferiority not shown"
+            if is_stopped:
+                verdict = "sequence had stopped"
             row += [
                 f"{p_cell(decision.adjusted_p)}\n{verdict}",
                 p_cell(found.paired.difference.p if found.paired else None),
             ]
         rows.append(row)
-    procedure = "Holm procedure" if record.protocol.multiplicity == "holm" else "fixed sequence"
+        is_stopped |= in_sequence and not results.decisions[endpoint.fom].significant
+    procedure = "fixed sequence" if in_sequence else "Holm procedure"
     doubled = "; for non-inferiority it is twice the one-sided p" if record.protocol.margin else ""
     notes = [
         f"Differences are {' minus '.join(record.arms)}. The adjusted p follows the plan’s "
         f"{procedure}{doubled}. The paired t-test over readers holds for these cases only.",
-        *wording.remarks(results.planned),
+        *wording.remarks(results.planned, planned=True),
     ]
     if {"accuracy", "ppv", "npv", "recall_rate"} & set(record.protocol.endpoints):
         notes.append(_prevalence(results))

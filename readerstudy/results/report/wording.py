@@ -66,12 +66,13 @@ def comparison_row(endpoint: Endpoint, label: str = "") -> list[str]:
     return [label, *means, cell(found.test, endpoint.fom, signed=True), p_cell(found.test.p)]
 
 
-def remarks(endpoints: Sequence[Endpoint]) -> list[str]:
-    """Each note once, with the rows that it concerns."""
+def remarks(endpoints: Sequence[Endpoint], *, planned: bool = False) -> list[str]:
+    """Each note once, with its rows. How other methods would decide matters only for claims."""
     concerns: dict[str, list[str]] = {}
     for each in endpoints:
         own = [*each.analysis.notes, each.test.reason] if each.analysis and each.test else []
-        for note in filter(None, own):
+        skipped = each.analysis.disagreements if each.analysis and not planned else []
+        for note in (note for note in own if note and note not in skipped):
             concerns.setdefault(note, []).append(each.label)
     return [
         note if len(labels) == len(endpoints) else f"{', '.join(dict.fromkeys(labels))}: {note}"

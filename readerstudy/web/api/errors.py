@@ -20,4 +20,13 @@ def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
         return Response({"detail": str(error)}, status.HTTP_409_CONFLICT)
     if isinstance(error, InputError):
         return Response({"detail": str(error)}, status.HTTP_400_BAD_REQUEST)
+    if isinstance(error, serializers.ValidationError):
+        return Response({"detail": _in_words(error.detail)}, status.HTTP_400_BAD_REQUEST)
     return exception_handler(error, context)
+
+
+def _in_words(detail: Any) -> str:
+    """So that every refusal has the same form: one `detail` that a person can read."""
+    if isinstance(detail, dict):
+        return " ".join(f"{name}: {_in_words(own)}" for name, own in detail.items())
+    return " ".join(map(_in_words, detail)) if isinstance(detail, list) else str(detail)

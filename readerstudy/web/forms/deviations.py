@@ -12,7 +12,7 @@ from readerstudy.studies.protocol import ARMS
 from readerstudy.studies.roles import readers
 from readerstudy.web.forms.people import PersonField, SiteField
 
-_TRUTHS = {"malignant": True, "not malignant": False, "unknown": None}
+TRUTHS = {"malignant": True, "not malignant": False, "unknown": None}
 
 
 class ReaderField(forms.ModelChoiceField):
@@ -87,12 +87,12 @@ class TruthForm(DeviationForm):
     explanation = "This changes the study’s copy, not the library."
     about = ("case",)
     R = forms.ChoiceField(
-        label="Right breast", choices={"": "As it is"} | {t: t for t in _TRUTHS}, required=False
+        label="Right breast", choices={"": "As it is"} | {t: t for t in TRUTHS}, required=False
     )
     L = forms.ChoiceField(label="Left breast", choices=R.choices, required=False)
 
     def change(self, **given: Any) -> None:
-        changed = {side: _TRUTHS[truth] for side in "RL" if (truth := given.pop(side))}
+        changed = {side: TRUTHS[truth] for side in "RL" if (truth := given.pop(side))}
         if set(changed) - set(given["case"].sides):
             raise InputError(f"{given['case']} is a single breast, of the other side.")
         deviations.correct_truth(sides=given["case"].truth["sides"] | changed, **given)

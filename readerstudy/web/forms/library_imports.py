@@ -11,7 +11,7 @@ from readerstudy.library import columns, pathology
 from readerstudy.library.choices import VERDICTS, Choices
 from readerstudy.library.models import Dataset
 from readerstudy.library.preview import Column, Mapped
-from readerstudy.web.forms.library import CUT_CHOICES, BiradsRuleForm, SiteForm
+from readerstudy.web.forms.library import BiradsRuleForm, SiteForm
 
 _ROLE_NAMES = {
     "birads": "BI-RADS",
@@ -44,7 +44,6 @@ class UploadForm(SiteForm):
         required=False,
         help_text="A row per biopsy, with its side and diagnosis.",
     )
-    birads_cut = forms.ChoiceField(choices=CUT_CHOICES, required=False)
 
     @property
     def offers_server_folder(self) -> bool:

@@ -9,9 +9,10 @@ from evaluation.errors import InputError
 from readerstudy.accounts.models import User
 from readerstudy.library.datasets import visible_datasets
 from readerstudy.studies.candidates import Eligible
-from readerstudy.studies.models import Role, Study
+from readerstudy.studies.models import Study
 from readerstudy.studies.protocol import Stratum, files
 from readerstudy.studies.protocol.cases import ATTRIBUTES, MAX_STRATA, CaseList
+from readerstudy.studies.roles import coordinated_studies
 from readerstudy.web.forms.protocol import SectionForm
 
 
@@ -27,7 +28,7 @@ class StudyForm(forms.ModelForm):
 
     def __init__(self, data: Any, uploads: Any, user: User) -> None:
         super().__init__(data, uploads)
-        own = Study.objects.filter(memberships__user=user, memberships__role=Role.COORDINATOR)
+        own = coordinated_studies(user)
         self._studies = {f"study-{study.pk}": study for study in own}
         self.fields["start"].choices = [  # type: ignore[attr-defined]
             ("", "The defaults: a crossover"),

@@ -1,6 +1,5 @@
 from django.urls import path
 
-from readerstudy.web.api import uploads
 from readerstudy.web.views import library
 from readerstudy.web.views import library_corrections as corrections
 from readerstudy.web.views import library_imports as imports
@@ -22,7 +21,4 @@ urlpatterns = [
     path("library/import/<uuid:upload_id>/", imports.upload, name="upload"),
     path("library/import/<uuid:upload_id>/sheets/", imports.replace_sheets, name="upload-sheets"),
     path("library/import/<uuid:upload_id>/dismiss/", imports.dismiss, name="upload-dismiss"),
-    path("api/uploads/", uploads.begin, name="api-uploads"),
-    path("api/uploads/<uuid:upload_id>/files/", uploads.add_file, name="api-upload-files"),
-    path("api/uploads/<uuid:upload_id>/start/", uploads.start, name="api-upload-start"),
 ]

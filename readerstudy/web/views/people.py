@@ -16,8 +16,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse, reverse_lazy
 from django.utils.crypto import constant_time_compare
 from django.utils.html import format_html
+from django.views.decorators.cache import never_cache
+from knox.models import AuthToken
 
-from readerstudy.accounts import people
+from readerstudy.accounts import people, tokens
 from readerstudy.accounts.mail import can_send_email, send_email
 from readerstudy.accounts.models import User
 from readerstudy.studies.roles import refuse_if_unblinded
@@ -35,8 +37,17 @@ def reset_password(request: HttpRequest) -> HttpResponse:
     return password_reset(request) if can_send_email() else render(request, "account/no_email.html")
 
 
+@never_cache
 def own_account(request: HttpRequest) -> HttpResponse:
-    return render(request, "account/own.html")
+    """A new token is shown in the reply itself, so that it is never stored in a session."""
+    user, token = signed_in(request), None
+    if "revoke" in request.POST:
+        tokens.revoke_token(user, request.POST["revoke"].replace("\0", ""))
+        return redirect("account")
+    if request.method == "POST":
+        token = tokens.create_token(user)
+    context = {"token": token, "tokens": AuthToken.objects.filter(user=user).order_by("created")}
+    return render(request, "account/own.html", context)
 
 
 @login_not_required
@@ -64,10 +75,15 @@ class Invitation(SuccessMessageMixin, PasswordResetConfirmView):
     success_message = "Your password is set. Sign in with it."
 
 
-def show_invitation(request: HttpRequest, user: User) -> None:
+def send_invitation(request: HttpRequest, user: User) -> tuple[str, bool]:
+    """The link, and whether it was emailed."""
     path = reverse("invitation", kwargs=people.issue_invitation(user, signed_in(request)))
     link = settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
-    was_sent = send_email(user, "invitation", {"sender": signed_in(request), "link": link})
+    return link, send_email(user, "invitation", {"sender": signed_in(request), "link": link})
+
+
+def show_invitation(request: HttpRequest, user: User) -> None:
+    link, was_sent = send_invitation(request, user)
     opening = f"This link was emailed to {user}" if was_sent else f"Send {user} this link"
     text = '{}. It sets a password once, within a week: <code class="link">{}</code>'
     messages.success(request, format_html(text, opening, link))

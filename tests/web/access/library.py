@@ -4,12 +4,12 @@ from tests.web.access import COORDINATORS
 
 ALLOWED = {
     "dataset-access": {"administrator"},
-    "library new-upload api-uploads": COORDINATORS,
+    "library new-upload": COORDINATORS,
     "dataset contact-sheet dataset-search dataset-settings exam exam-details image picture": {
         "coordinator",
         "administrator",
     },
-    "upload upload-sheets api-upload-files api-upload-start upload-dismiss": {"coordinator"},
+    "upload upload-sheets upload-dismiss": {"coordinator"},
 }
 
 

@@ -37,7 +37,7 @@ async function upload() {
       `“${huge.name}” is too large to upload. Split it, or unpack it and send the folder.`,
     );
   }
-  const addresses = await request(form.action, fields);
+  const { addresses } = await request(form.action, fields);
   progress.max = files.length || 1;
   progress.value = 0;
   const sendRest = async () => {

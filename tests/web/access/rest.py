@@ -1,0 +1,36 @@
+from readerstudy.jobs.queueing import enqueue
+from tests.web.access import COORDINATORS, SIGNED_IN, ai, library
+
+
+def routes(resource, actions):
+    return " ".join(f"rest-{resource}-{action}" for action in actions.split())
+
+
+WITH_THE_DATASET = {"coordinator", "administrator"}
+ALLOWED = {
+    # These lists are empty for whoever has nothing in them, which `test_rest.py` checks.
+    "rest-docs rest-schema rest-datasets-list rest-exams-list rest-images-list rest-imports-list "
+    "rest-studies-list": SIGNED_IN,
+    "rest-models-list rest-models-imported rest-benchmarks-list rest-jobs-list rest-people-list "
+    "rest-people-detail": COORDINATORS,
+    routes("datasets", "detail totals erase"): WITH_THE_DATASET,
+    routes("exams", "detail truth erase"): WITH_THE_DATASET,
+    routes("images", "detail hanging review"): WITH_THE_DATASET,
+    routes("models", "detail cancel resume predict predictions"): WITH_THE_DATASET,
+    "rest-benchmarks-detail": WITH_THE_DATASET,
+    routes("imports", "detail files preview start report"): {"coordinator"},
+    "rest-jobs-detail": {"coordinator"},
+    routes("studies", "detail results reads export"): {"coordinator", "researcher"},
+    routes(
+        "studies",
+        "design draw cases members remove-member check rehearsal launch progress flags deviations "
+        "audit lock",
+    ): {"coordinator"},
+}
+
+
+def arguments(study, people):
+    study.prediction_job = enqueue("nothing", "gpu")
+    study.save()
+    keys = {"study_id": study.pk, "user_id": people["reader"].pk, "job_id": study.prediction_job_id}
+    return ai.arguments(study, people) | library.arguments(study, people) | keys
