@@ -49,8 +49,8 @@ def _enlarged(path: Path, side: str) -> tuple[NDArray, float]:
     return cv2.resize(breast, (COLUMNS, ROWS)), float(np.median(np.abs(steps)))
 
 
-def launch_study(address: str) -> None:
-    """Leaves the study open, with one reader called `reader`."""
+def launch_study(address: str) -> Client:
+    """Leaves the study open, and returns its one reader."""
     coordinator = Client(address)
     coordinator.set_up()
     coordinator.submit(
@@ -69,3 +69,4 @@ def launch_study(address: str) -> None:
     reader = coordinator.invite(STUDY, "reader", "reader")
     coordinator.launch(STUDY)
     reader.join(STUDY)
+    return reader

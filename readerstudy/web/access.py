@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, cast
 
+from django.conf import settings
 from django.contrib import messages
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
@@ -55,6 +56,11 @@ def reader_of(request: HttpRequest, study_id: int) -> Membership:
 def visible_exam(request: HttpRequest, exam_id: int) -> Exam:
     visible = Exam.objects.filter(dataset__in=visible_datasets(signed_in(request)))
     return get_object_or_404(visible, pk=exam_id)
+
+
+def public_address(request: HttpRequest, path: str) -> str:
+    """As somebody on another machine would open it."""
+    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
 
 
 def submitted(request: HttpRequest) -> Any:

@@ -221,8 +221,9 @@ def test_memory_stays_flat_over_200_cases(enter_room):
 
     # From inside the page, since Playwright's own locators would hold on to what they find.
     read_until = """async (last) => {
-        const isAt = (n) => document.querySelector("#gate").hidden && document.querySelector("#progress").textContent.startsWith(`Case ${n} `);
-        for (let n = Number(document.querySelector("#progress").textContent.split(" ")[1]); ; n++) {
+        const shown = () => Number(document.querySelector("#progress").textContent.split(" ")[1]);
+        const isAt = (n) => document.querySelector("#gate").hidden && shown() === n;
+        for (let n = shown(); ; n++) {
             while (!isAt(n)) await new Promise((done) => setTimeout(done, 5));
             if (n === last) return;
             for (const key of ["1", "Enter"]) dispatchEvent(new KeyboardEvent("keydown", { key }));

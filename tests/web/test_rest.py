@@ -144,6 +144,16 @@ def test_training_and_a_benchmark_are_queued_as_jobs():
     assert benchmark["job"]["id"] in [each["id"] for each in api("get", "jobs")["results"]]
 
 
+def test_a_survey_takes_links_and_a_file_and_gives_its_scales():
+    api = Script(make_user(can_coordinate=True))
+    survey = f"surveys/{api('post', 'surveys', title='T', questionnaire_name='ueq-s')['id']}"
+    assert len(api("post", f"{survey}/respondents", links=2)["links"]) == 2
+    sheet = ContentFile("1,2,3,4,5,6,7,8\n5,5,5,5,7,7,7,7\n6,6,6,6,7,7,7,7\n", "s.csv")
+    assert api("post", f"{survey}/responses", form="multipart", file=sheet)["imported"] == 2
+    scales = api("get", f"{survey}/results")["scales"]
+    assert [each["mean"] for each in scales.values()][:2] == [1.5, 3]
+
+
 @pytest.mark.django_db(transaction=True)
 def test_schemathesis_finds_no_server_error(live_server, tmp_path):
     study = make_study()

@@ -1,7 +1,7 @@
 """What the API's resources share."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from django_filters.rest_framework import DjangoFilterBackend
 from drf_spectacular.types import OpenApiTypes
@@ -13,6 +13,9 @@ from rest_framework.response import Response
 
 from readerstudy.accounts.models import User
 from readerstudy.web.access import signed_in
+
+if TYPE_CHECKING:
+    from rest_framework.decorators import ViewSetAction
 
 DOCUMENT = OpenApiTypes.OBJECT
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -63,7 +66,7 @@ class Resource(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.Generi
 
 def operation(
     method: str, takes: Any = None, gives: Any = None, **schema: Any
-) -> Callable[[Method], Any]:
+) -> Callable[[Method], "ViewSetAction[Method]"]:
     """An action on one object, described for the schema. By default it gives that object."""
 
     def decorate(function: Method) -> Any:

@@ -176,7 +176,7 @@ class Studies(Resource):
         wanted.is_valid(raise_exception=True)
         for column, value in wanted.validated_data.items():
             reads = reads[reads[column] == value]
-        rows = self.paginate_queryset(range(len(reads)))  # type: ignore[arg-type]
+        rows = self.paginate_queryset(range(len(reads)))
         return self.get_paginated_response(records(reads.iloc[list(rows or ())]))
 
     @operation(

@@ -7,10 +7,11 @@ from readerstudy.web.urls import (
     operations,
     people,
     reading,
+    rest,
     results,
     studies,
     surveys,
 )
 
-_SUBJECTS = (people, library, ai, studies, reading, surveys, results, analysis, operations)
+_SUBJECTS = (people, library, ai, studies, reading, surveys, results, analysis, operations, rest)
 urlpatterns = [pattern for subject in _SUBJECTS for pattern in subject.urlpatterns]

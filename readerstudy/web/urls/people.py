@@ -36,6 +36,5 @@ urlpatterns = [
     path("invitations/<uidb64>/<token>/", people.Invitation.as_view(), name="invitation"),
     path("people/", people.people_list, name="people"),
     path("people/<int:user_id>/", people.person, name="person"),
-    path("", include("readerstudy.web.urls.rest")),
     path("audit/", audit.whole_trail, name="audit"),
 ]

@@ -4,7 +4,7 @@ from drf_spectacular.views import SpectacularJSONAPIView
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.routers import SimpleRouter
 
-from readerstudy.web.rest import ai, imports, jobs, library, people, studies
+from readerstudy.web.rest import ai, imports, jobs, library, people, studies, surveys
 
 _RESOURCES = {
     "datasets": library.Datasets,
@@ -16,6 +16,7 @@ _RESOURCES = {
     "jobs": jobs.Jobs,
     "people": people.People,
     "studies": studies.Studies,
+    "surveys": surveys.Surveys,
 }
 _router = SimpleRouter(use_regex_path=False)
 for _name, _resource in _RESOURCES.items():

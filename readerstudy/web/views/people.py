@@ -23,7 +23,13 @@ from readerstudy.accounts import people, tokens
 from readerstudy.accounts.mail import can_send_email, send_email
 from readerstudy.accounts.models import User
 from readerstudy.studies.roles import refuse_if_unblinded
-from readerstudy.web.access import administrator, refusals_shown, signed_in, submitted
+from readerstudy.web.access import (
+    administrator,
+    public_address,
+    refusals_shown,
+    signed_in,
+    submitted,
+)
 from readerstudy.web.forms.people import AccountForm, InviteForm, SetupForm
 
 
@@ -78,7 +84,7 @@ class Invitation(SuccessMessageMixin, PasswordResetConfirmView):
 def send_invitation(request: HttpRequest, user: User) -> tuple[str, bool]:
     """The link, and whether it was emailed."""
     path = reverse("invitation", kwargs=people.issue_invitation(user, signed_in(request)))
-    link = settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+    link = public_address(request, path)
     return link, send_email(user, "invitation", {"sender": signed_in(request), "link": link})
 
 

@@ -1,5 +1,5 @@
 from readerstudy.jobs.queueing import enqueue
-from tests.web.access import COORDINATORS, SIGNED_IN, ai, library
+from tests.web.access import COORDINATORS, SIGNED_IN, ai, library, surveys
 
 
 def routes(resource, actions):
@@ -10,7 +10,7 @@ WITH_THE_DATASET = {"coordinator", "administrator"}
 ALLOWED = {
     # These lists are empty for whoever has nothing in them, which `test_rest.py` checks.
     "rest-docs rest-schema rest-datasets-list rest-exams-list rest-images-list rest-imports-list "
-    "rest-studies-list": SIGNED_IN,
+    "rest-studies-list rest-surveys-list": SIGNED_IN,
     "rest-models-list rest-models-imported rest-benchmarks-list rest-jobs-list rest-people-list "
     "rest-people-detail": COORDINATORS,
     routes("datasets", "detail totals erase"): WITH_THE_DATASET,
@@ -19,6 +19,7 @@ ALLOWED = {
     routes("models", "detail cancel resume predict predictions"): WITH_THE_DATASET,
     "rest-benchmarks-detail": WITH_THE_DATASET,
     routes("imports", "detail files preview start report"): {"coordinator"},
+    routes("surveys", "detail respondents responses close analysis results"): {"coordinator"},
     "rest-jobs-detail": {"coordinator"},
     routes("studies", "detail results reads export"): {"coordinator", "researcher"},
     routes(
@@ -33,4 +34,9 @@ def arguments(study, people):
     study.prediction_job = enqueue("nothing", "gpu")
     study.save()
     keys = {"study_id": study.pk, "user_id": people["reader"].pk, "job_id": study.prediction_job_id}
-    return ai.arguments(study, people) | library.arguments(study, people) | keys
+    return (
+        ai.arguments(study, people)
+        | library.arguments(study, people)
+        | surveys.arguments(study, people)
+        | keys
+    )

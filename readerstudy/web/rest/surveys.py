@@ -1,0 +1,111 @@
+from typing import Any
+
+from django.db import transaction
+from django.urls import reverse
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from evaluation import tables, ueq
+from evaluation.ueq.questionnaire import EXTRAS
+from readerstudy.studies.surveying import managed_surveys
+from readerstudy.surveys import managing
+from readerstudy.surveys.findings import findings_of
+from readerstudy.surveys.models import GROUPINGS, Survey
+from readerstudy.web.access import coordinator, public_address
+from readerstudy.web.rest.base import DOCUMENT, Resource, operation
+
+
+class SurveySerializer(serializers.ModelSerializer):
+    questionnaire_name = serializers.ChoiceField(list(ueq.questionnaires()), default="ueq")
+    extras = serializers.ListField(child=serializers.ChoiceField(list(EXTRAS)), default=list)
+    introduction = serializers.CharField(max_length=2000, allow_blank=True, default="")
+
+    class Meta:
+        model = Survey
+        read_only_fields = ["id", "is_closed", "is_simulated", "benchmark", "exclusion_reason"]
+        fields = [
+            *read_only_fields,
+            *("title", "introduction", "questionnaire_name", "language", "extras", "is_anonymous"),
+        ]
+
+
+class RespondentsSerializer(serializers.Serializer):
+    usernames = serializers.ListField(child=serializers.CharField(), default=list, max_length=1000)
+    links = serializers.IntegerField(min_value=0, default=0, help_text="How many more to make.")
+
+
+class ResponseFileSerializer(serializers.Serializer):
+    file = serializers.FileField()
+    polarity = serializers.ChoiceField(list(ueq.POLARITIES), required=False)
+    first_item = serializers.CharField(required=False)
+    by = serializers.CharField(required=False, help_text="The column of groups.")
+    person = serializers.CharField(required=False, help_text="The column of people, for pairing.")
+    sheet = serializers.CharField(required=False)
+
+
+class AnalysisChoiceSerializer(serializers.Serializer):
+    benchmark = serializers.CharField(allow_blank=True, default="")
+    exclusion_reason = serializers.CharField(
+        max_length=300,
+        allow_blank=True,
+        default="",
+        help_text="With one, suspicious responses are excluded.",
+    )
+
+
+class Surveys(Resource):
+    """Your own, and those of the studies that you coordinate."""
+
+    serializer_class = SurveySerializer
+    lookup_url_kwarg = "survey_id"
+    filterset_fields = ["is_closed"]
+
+    def visible(self) -> Any:
+        return managed_surveys(self.user)
+
+    def create(self, request: Request) -> Response:
+        survey = managing.create_survey(coordinator(request), **self.given(SurveySerializer))
+        return self.described(survey.pk, 201)
+
+    @operation("post", RespondentsSerializer, DOCUMENT)
+    @transaction.atomic
+    def respondents(self, request: Request, **_: Any) -> Response:
+        """Invite people, or make single-use links. The reply has all of the survey’s links."""
+        survey, given = self.get_object(), self.given(RespondentsSerializer)
+        if given["usernames"] and not survey.owner:
+            raise serializers.ValidationError("A study’s survey goes to the study’s own people.")
+        if given["usernames"]:
+            managing.invite(survey, given["usernames"], self.user)
+        if given["links"]:
+            managing.make_links(survey, given["links"], self.user)
+        tokens = survey.tickets.filter(user=None).values_list("token", flat=True)
+        paths = [reverse("survey-link", args=[token]) for token in tokens]
+        return Response({"links": [public_address(request, path) for path in paths]})
+
+    @operation("post", {"multipart/form-data": ResponseFileSerializer}, DOCUMENT)
+    def responses(self, request: Request, **_: Any) -> Response:
+        """Import a file of responses."""
+        survey, given = self.get_object(), self.given(ResponseFileSerializer)
+        data = given.pop("file").read(tables.MAX_BYTES + 1)
+        layout = ueq.Layout(questionnaire=survey.questionnaire_name, **given)
+        managing.import_responses(survey, file := ueq.read_responses(data, layout), self.user)
+        return Response({"imported": len(file.responses), "notes": file.notes})
+
+    @operation("post")
+    def close(self, request: Request, survey_id: int) -> Response:
+        managing.close_survey(self.get_object(), self.user)
+        return self.described(survey_id)
+
+    @operation("post", AnalysisChoiceSerializer)
+    def analysis(self, request: Request, survey_id: int) -> Response:
+        survey = self.get_object()
+        managing.choose_analysis(survey, self.user, **self.given(AnalysisChoiceSerializer))
+        return self.described(survey_id)
+
+    @extend_schema(parameters=[OpenApiParameter("by", enum=list(GROUPINGS))])
+    @operation("get", gives=DOCUMENT)
+    def results(self, request: Request, **_: Any) -> Response:
+        report = findings_of(self.get_object()).report(request.query_params.get("by", ""))
+        return Response(report.as_dict())
