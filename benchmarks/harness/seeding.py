@@ -95,7 +95,7 @@ def _make_library(exams: int, coordinator: User) -> Dataset:
         )
         for exam, side in product(rows, "RL")
     )
-    images = []
+    images: list[Image] = []
     for breast, original in product(breasts, originals):
         if original.breast.side == breast.side:
             image = copy(original)

@@ -115,10 +115,10 @@ class Postgres(Service):
             return True
         return False
 
-    def new_database(self) -> dict[str, str]:
+    def new_database(self, copy_of: str = "template1") -> dict[str, str]:
         name = f"study_{secrets.token_hex(4)}"
         with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {copy_of}")
         return {"READERSTUDY_DATABASE_URL": self.url(name)}
 
 

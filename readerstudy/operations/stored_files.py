@@ -76,7 +76,7 @@ def _unpacks(file: IO[bytes]) -> bool:
     """gzip carries its own checksum."""
     try:
         return bool(igzip.decompress(file.read()))
-    except (OSError, EOFError, isal_zlib.IsalError):
+    except (OSError, EOFError, isal_zlib.error):  # type: ignore[misc]
         return False
 
 
