@@ -1,13 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# By file, since the tests of a file often share a trained model or a browser.
+PARALLEL ?= --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test lint
+.PHONY: demo test test-servers lint
 
 demo: .venv/.product
 	$(BIN)/readerstudy demo $(ARGS)
 
 test: .venv/.development
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest $(PARALLEL) $(ARGS)
+
+# Real PostgreSQL, Redis, S3 and proxy servers, and the faults that they must survive.
+test-servers: .venv/.development
+	$(BIN)/pytest $(PARALLEL) -m servers tests/faults $(ARGS)
 
 # The checks load the settings, which must not touch anybody's real data folder.
 lint: export READERSTUDY_HOME := $(CURDIR)/.venv/lint-home

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from python_calamine import CalamineError, CalamineWorkbook
 
 from evaluation.errors import InputError
+from evaluation.workbooks import check_extent
 
 MAX_BYTES = 500_000_000
 HEADER_SEARCH_ROWS = 50
@@ -214,6 +215,7 @@ class _Grid:
 
 
 def _sheets(data: bytes, only: str = "") -> Iterator[_Grid]:
+    check_extent(data)
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = [name for name in workbook.sheet_names if plain(only) in ("", plain(name))]

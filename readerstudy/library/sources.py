@@ -123,7 +123,7 @@ class _Archive(zipfile.ZipFile):
 def _open_archive(opener: Opener) -> zipfile.ZipFile:
     try:
         return _Archive(opener())
-    except (zipfile.BadZipFile, OSError):
+    except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
         raise InputError("It is not a readable ZIP archive.") from None
 
 
@@ -152,7 +152,7 @@ def _read_member(archive: Callable[[], zipfile.ZipFile], entry: zipfile.ZipInfo)
             return member.read(entry.file_size)
     except NotImplementedError:
         raise InputError("Its archive uses a rare kind of compression. Unpack it first.") from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, OSError):
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError):
         raise InputError("It is damaged within its archive.") from None
 
 

@@ -102,8 +102,8 @@ LOGGING = {
         "readerstudy": {"level": variables.choice("LOG_LEVEL", "warning", "info", "error").upper()},
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
-        # Its messages quote header values.
-        "pydicom": {"level": "CRITICAL"},
+        # Its messages quote header values, and importing it resets any level set here.
+        "pydicom": {"propagate": False},
         "waitress.queue": {"level": "ERROR"},
     },
 }

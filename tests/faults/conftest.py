@@ -1,18 +1,11 @@
 import shutil
 from functools import cache
-from pathlib import Path
 
 import pytest
 
 from benchmarks.harness.processes import seed
 from benchmarks.harness.services import Bucket, NotInstalledError, Postgres, Redis
 from tests.faults.sites import CASES, READERS, Site
-
-
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if item.path.is_relative_to(Path(__file__).parent):
-            item.add_marker(pytest.mark.servers)
 
 
 def started(service):

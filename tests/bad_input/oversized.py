@@ -1,0 +1,132 @@
+"""Input just past each stated limit, tried in a process whose memory and CPU time are capped."""
+
+import io
+import multiprocessing
+import resource
+import struct
+import tempfile
+import zipfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+
+from evaluation.errors import InputError
+from evaluation.mrmc import analyze
+from evaluation.tables import read_table
+from readerstudy.ai.folders import import_archive
+from readerstudy.ai.outputs.importing import read_findings
+from readerstudy.imaging.files import read_image
+from readerstudy.library.choices import Choices
+from readerstudy.library.labels import read_label_sheet
+from readerstudy.library.pathology import read_biopsies
+from readerstudy.library.sources import SourceFile, read_file, unpacked
+from readerstudy.studies.protocol.files import read_settings
+from tests.factories import breast_pixels, dicom_file, picture_file
+
+EXTRA_BYTES, CPU_SECONDS = 10**9, 15
+
+
+def large_file():
+    with tempfile.NamedTemporaryFile() as file:
+        file.truncate(500_000_001)
+        read_file(Path(file.name))
+
+
+def vast_png():
+    data = picture_file(breast_pixels(0))
+    header = b"IHDR" + struct.pack(">II", 10_001, 10_000) + data[24:29]
+    read_image(data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:])
+
+
+def archive_declaring(size_bytes):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("model.json", b"{}")
+        archive.filelist[0].file_size = size_bytes
+    return buffer
+
+
+def unpack(buffer):
+    for file in unpacked([(SourceFile("a.zip", buffer.getvalue), lambda: buffer)]):
+        file.read()
+
+
+def far_corner_workbook():
+    """A few kilobytes, but 100 million cells as a grid."""
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    book.active["A1"], book.active["ALL100000"] = "file", "x"
+    book.save(buffer)
+    read_label_sheet(buffer.getvalue())
+
+
+def ratings(arms, readers, cases, crossed=False, **options):
+    """Unless crossed, few rows that name that many of each."""
+    row = np.arange(arms * readers * cases if crossed else max(arms, readers, cases))
+    arm, reader = (row // (readers * cases), row // cases) if crossed else (row, row)
+    columns = {"arm": arm % arms, "reader": reader % readers, "case": row % cases}
+    analyze(pd.DataFrame(columns).assign(truth=row % cases % 2, rating=row % 7), **options)
+
+
+def rows(heading, count, pattern):
+    return (heading + "".join(pattern.format(n) for n in range(count))).encode()
+
+
+# What the refusal must say, and the attempt.
+LIMITS = {
+    "file size": ("500 MB", large_file),
+    "table size": ("500 MB", lambda: read_table(bytes(500_000_001), {})),
+    "PNG pixels": ("100 megapixels", vast_png),
+    "DICOM pixels": (
+        "100 megapixels",
+        lambda: read_image(dicom_file(breast_pixels(0), Rows=65535, Columns=65535)),
+    ),
+    "archive": ("4 TB", lambda: unpack(archive_declaring(4 * 10**12 + 1))),
+    "archive member": ("500 MB", lambda: unpack(archive_declaring(500_000_001))),
+    "model archive": ("50 GB", lambda: import_archive(archive_declaring(51 * 10**9), "", None)),
+    "files": ("1,000,000 files", lambda: unpacked([(SourceFile("a", bytes), bytes)] * 1_000_001)),
+    "sheet rows": ("500,000 rows", lambda: read_label_sheet(rows("file,truth\n", 500_001, "{},1\n"))),
+    "AI rows": (
+        "500,000 rows",
+        lambda: read_findings([SourceFile("a", lambda: rows("file,score\n", 500_001, "{},1\n"))]),
+    ),
+    "sheet columns": ("500 columns", lambda: read_label_sheet(rows("file", 500, ",c{}") + b"\na")),
+    "workbook cells": ("stray values", far_corner_workbook),
+    "diagnoses": (
+        "400",
+        lambda: read_biopsies(
+            rows("patient,side,date,diagnosis\n", 401, "P,L,2020-01-30,d{}\n"), Choices()
+        ),
+    ),
+    "protocol size": ("1 MB", lambda: read_settings(b"#" * (2**20 + 1))),
+    "protocol nesting": ("not valid TOML", lambda: read_settings(b"a=" + b"[" * 500_000)),
+    "cases": ("5000", lambda: read_settings(b"[[cases.strata]]\nwhere={}\ncount=5001")),
+    "arms": ("30", lambda: ratings(31, 2, 4)),
+    "readers": ("5,000", lambda: ratings(2, 5001, 4)),
+    "reads": ("50,000,000", lambda: ratings(2, 5000, 5001)),
+    "U-statistics": ("1,000", lambda: ratings(2, 501, 4, crossed=True, method="ustat")),
+}
+
+
+def refusals():
+    """Each attempt has a fork of its own, so that one which dies is reported as dead."""
+    found = {}
+    for name, (_, attempt) in LIMITS.items():
+        receiving, sending = multiprocessing.Pipe(duplex=False)
+        child = multiprocessing.get_context("fork").Process(target=capped, args=(attempt, sending))
+        child.start()
+        child.join()
+        found[name] = receiving.recv() if receiving.poll() else f"Exit status {child.exitcode}"
+    return found
+
+
+def capped(attempt, pipe):
+    in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (in_use + EXTRA_BYTES,) * 2)
+    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS,) * 2)
+    try:
+        attempt()
+    except InputError as refusal:
+        pipe.send(str(refusal))
