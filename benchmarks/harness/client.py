@@ -4,6 +4,7 @@ import re
 import time
 from html.parser import HTMLParser
 from typing import Any
+from urllib.parse import urlsplit
 
 import requests
 import tomli_w
@@ -39,7 +40,8 @@ class Client:
     def resuming(cls, address: str, session_key: str) -> "Client":
         """With a session that was made for it, which saves hashing a password."""
         client = cls(address)
-        client.session.cookies.update({"sessionid": session_key, "csrftoken": "0" * 32})
+        for name, value in {"sessionid": session_key, "csrftoken": "0" * 32}.items():
+            client.session.cookies.set(name, value, domain=urlsplit(address).hostname)
         return client
 
     def get(self, path: str) -> Any:

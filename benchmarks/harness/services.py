@@ -119,6 +119,8 @@ class Postgres(Service):
         name = f"study_{secrets.token_hex(4)}"
         with psycopg.connect(self.url(), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name} TEMPLATE {copy_of}")
+            # A copy's sequences are not safe from a crash until then.
+            connection.execute("CHECKPOINT")
         return {"READERSTUDY_DATABASE_URL": self.url(name)}
 
 

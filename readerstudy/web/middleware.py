@@ -1,21 +1,15 @@
-"""Keeping a session alive only while somebody is there, and answering plainly in an outage."""
+"""Keeping a session alive only while somebody is there."""
 
 import json
-import logging
 from contextlib import suppress
 from typing import Any
 
 from django.contrib.sessions.backends.base import UpdateError
-from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.template.loader import render_to_string
+from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 
-from readerstudy.jobs.outages import DISK_FULL, is_disk_full, is_outage
-
-logger = logging.getLogger(__name__)
 _RENEWAL_SECONDS = 60
-_UNAVAILABLE = "The server cannot reach its data just now. Try again shortly."
 
 
 class ActivityMiddleware(MiddlewareMixin):
@@ -49,16 +43,3 @@ def _shows_activity(request: HttpRequest) -> bool:
         )
     except (ValueError, LookupError, TypeError, RecursionError):
         return False
-
-
-class OutageMiddleware(MiddlewareMixin):
-    """503 tells the reading room to keep its answer and send it again."""
-
-    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not (is_disk_full(error) or is_outage(error)):
-            return None
-        logger.error("A request met an outage.", exc_info=error, extra={"request": request})
-        message = DISK_FULL if is_disk_full(error) else _UNAVAILABLE
-        if request.path.startswith("/api/"):
-            return JsonResponse({"detail": message}, status=503)
-        return HttpResponse(render_to_string("500.html", {"message": message}), status=503)

@@ -87,7 +87,10 @@ LIMITS = {
     "archive member": ("500 MB", lambda: unpack(archive_declaring(500_000_001))),
     "model archive": ("50 GB", lambda: import_archive(archive_declaring(51 * 10**9), "", None)),
     "files": ("1,000,000 files", lambda: unpacked([(SourceFile("a", bytes), bytes)] * 1_000_001)),
-    "sheet rows": ("500,000 rows", lambda: read_label_sheet(rows("file,truth\n", 500_001, "{},1\n"))),
+    "sheet rows": (
+        "500,000 rows",
+        lambda: read_label_sheet(rows("file,truth\n", 500_001, "{},1\n")),
+    ),
     "AI rows": (
         "500,000 rows",
         lambda: read_findings([SourceFile("a", lambda: rows("file,score\n", 500_001, "{},1\n"))]),

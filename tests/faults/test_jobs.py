@@ -13,7 +13,7 @@ from readerstudy.demo.phantom_files import write_phantoms
 from tests.faults.sites import answer, open_case
 
 PATIENTS = 16
-IMAGES = "library_image WHERE dataset_id = 3"
+IMAGES = "library_image WHERE dataset_id IN (SELECT id FROM library_dataset WHERE name = 'New')"
 
 
 @pytest.fixture(scope="session")
@@ -32,7 +32,7 @@ def site(site, redis):
 
 
 def queue_import(site, phantoms):
-    """Upload dataset 3, and leave without waiting or dismissing. Returns the import's page."""
+    """Upload a dataset, and leave without waiting or dismissing. Returns the import's page."""
     client = site.coordinator()
     client.wait_for_job, client.submit = (lambda page: page), (lambda page: None)
     return import_folder(client, "New", phantoms / "images", phantoms / "labels.csv")
@@ -60,13 +60,15 @@ def test_a_worker_is_killed_amid_import_training_and_prediction(site, phantoms):
     worker = replace(site.start("worker"), once=lambda: site.count(IMAGES) >= 5)
     assert site.count(IMAGES) == 4 * PATIENTS
 
-    training = {"name": "Tiny", "datasets": 3, "preset": "tiny", "test_percent": 0, "seed": 1}
+    ((dataset,),) = site.sql("SELECT max(id) FROM library_dataset")
+    training = {"name": "Tiny", "datasets": dataset, "preset": "tiny", "test_percent": 0, "seed": 1}
     coordinator.submit("/models/train/", **training)
     worker = replace(worker, once=lambda: site.count("ai_blob"))
     assert site.count("ai_aimodel WHERE folder <> ''") == 2
 
-    predictions = "ai_prediction WHERE model_id = 2"
-    coordinator.submit("/models/2/predictions/", dataset=2)
+    ((model,),) = site.sql("SELECT max(id) FROM ai_aimodel")
+    predictions = f"ai_prediction WHERE model_id = {model}"
+    coordinator.submit(f"/models/{model}/predictions/", dataset=2)
     replace(worker, once=lambda: site.count(predictions))
     assert site.count(f"{predictions} AND failure = ''") == site.count(
         "library_breast JOIN library_exam e ON e.id = exam_id WHERE dataset_id = 2"

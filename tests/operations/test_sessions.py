@@ -30,7 +30,9 @@ def test_only_a_person_keeps_a_session_alive(client, settings, clock, heartbeat,
         clock(minutes=14)
         if heartbeat:
             body = {"event": "heartbeat", **heartbeat}
-            reply = client.post(f"/api/assignments/{assignment.pk}/clock/", body, "application/json")
+            reply = client.post(
+                f"/api/assignments/{assignment.pk}/clock/", body, "application/json"
+            )
         else:
             reply = client.get("/", headers=headers)
         codes.append(reply.status_code == 200)

@@ -24,4 +24,6 @@ if __name__ == "__main__":
         (folder / "facts.json").write_text(json.dumps(facts))
         for spare in (folder / "bundle", home / "tmp"):
             shutil.rmtree(spare)
-        shutil.make_archive(str(STORED / version("readerstudy")), "xztar", folder, owner="root", group="root")
+        shutil.make_archive(
+            str(STORED / version("readerstudy")), "xztar", folder, owner="root", group="root"
+        )

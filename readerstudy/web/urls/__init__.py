@@ -15,3 +15,4 @@ from readerstudy.web.urls import (
 
 _SUBJECTS = (people, library, ai, studies, reading, surveys, results, analysis, operations, rest)
 urlpatterns = [pattern for subject in _SUBJECTS for pattern in subject.urlpatterns]
+handler500 = "readerstudy.web.views.operations.server_error"
