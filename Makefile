@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # By file, since the tests of a file often share a trained model or a browser.
-PARALLEL ?= --numprocesses auto --maxprocesses 4 --dist loadfile
+PARALLEL ?= --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 .PHONY: demo test test-servers lint
 

@@ -96,7 +96,7 @@ def make_dataset(name="Set", patients=8, actor=None, prefix="p"):
 
 def plant_model(dataset, name="Model", probability=None, heatmap=bytes(range(0, 256, 32))):
     """A model that has already predicted on every breast, by default correctly."""
-    model = AiModel.objects.create(name=name, config={}, seed=0, folder="planted")
+    model = AiModel.objects.create(name=name, config={}, seed=0, folder="made-up")
     model.datasets.add(dataset)
     grid = {
         "rows": 4,

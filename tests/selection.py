@@ -9,6 +9,8 @@ _TRAINING_FILES = {"test_training.py"}
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    # The longest start first, so that parallel runs end together.
+    items.sort(key=lambda item: item.path.parent.name not in {"system", "ai", *_SLOW_FOLDERS})
     for item in items:
         if item.path.parent.name == "faults":
             item.add_marker(pytest.mark.servers)

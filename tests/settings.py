@@ -9,6 +9,8 @@ os.environ["READERSTUDY_HOME"] = tempfile.mkdtemp(prefix="readerstudy-tests-")
 os.environ["READERSTUDY_DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
 # Tests move the clock by days without meaning anybody to be signed out.
 os.environ["READERSTUDY_IDLE_MINUTES"] = "20160"
+# As `readerstudy` itself does: spinning threads slow torch severalfold beside other tests.
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
 atexit.register(shutil.rmtree, os.environ["READERSTUDY_HOME"], ignore_errors=True)
 
 from readerstudy.settings import *  # noqa: E402, F403

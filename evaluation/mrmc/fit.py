@@ -6,7 +6,7 @@ from typing import Protocol
 from evaluation.estimates import Estimate, student_t
 from evaluation.mrmc.reads import Flags, Floats
 
-ONE_READER = "One reader cannot show how readers vary. Treat readers as fixed instead."
+ONE_READER = "One reader cannot show how readers vary. Only a test with readers fixed is possible."
 ONE_CASE = "A reader’s result rests on a single case of its kind."
 
 

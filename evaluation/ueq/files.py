@@ -9,7 +9,15 @@ import pandas as pd
 
 from evaluation.errors import InputError
 from evaluation.tables import Table, plain, read_headings, read_table, sheet_names
-from evaluation.ueq.headings import POSITION, SCALE_CODE, WORDS, Match, Matches, match_items
+from evaluation.ueq.headings import (
+    POSITION,
+    SCALE_CODE,
+    WORDS,
+    Match,
+    Matches,
+    match_items,
+    numbered_beyond,
+)
 from evaluation.ueq.questionnaire import (
     ANSWERS,
     NEUTRAL,
@@ -157,6 +165,11 @@ def _find_items(data: bytes, layout: Layout) -> tuple[list[str], Questionnaire, 
             key=lambda found: (len(found[2]), found[1] == wanted),
         )
     _check_matches(headings, questionnaire, matches)
+    if beyond := numbered_beyond(headings, matches, len(questionnaire.items)):
+        raise InputError(
+            f"The columns are numbered on to “{beyond}”, past the {questionnaire.abbreviation}’s "
+            f"{len(questionnaire.items)} items. Name the column of item 1."
+        )
     if wanted not in (None, questionnaire):
         raise InputError(f"The file holds the {questionnaire.abbreviation}, not the one expected.")
     return headings, questionnaire, dict(sorted(matches.items()))

@@ -40,6 +40,16 @@ def match_items(headings: Sequence[str], questionnaire: Questionnaire) -> Matche
     return max(ways, key=len)
 
 
+def numbered_beyond(headings: Sequence[str], matches: Matches, count: int) -> str:
+    """A heading that carries on the items' numbering, as a form's other questions do."""
+    if not all(each.basis == NUMBER for (each, *_) in matches.values()) or 0 not in matches:
+        return ""
+    style = _letters(headings[matches[0][0].column])
+    texts = [heading.casefold().strip() for heading in headings]
+    following = [headings[each.column] for each in _by_number(texts, count + 1).get(count, [])]
+    return next((heading for heading in following if _letters(heading) == style), "")
+
+
 def _letters(text: str) -> str:
     """Without accents, which the published lists and people's keyboards often lack."""
     return re.sub(r"\d", "", plain(unicodedata.normalize("NFKD", text)))

@@ -47,6 +47,10 @@ def issue_invitation(user: User, actor: User) -> dict[str, str]:
     """The parts of a link that expires, and that stops working once a password is set."""
     if not may_issue_invitation(user, actor):
         raise InputError(f"Only an administrator can make a new link for {user}.")
+    if not user.has_joined:
+        # Links are signed with the password's stand-in, so a new one ends those sent before.
+        user.set_unusable_password()
+        user.save(update_fields=["password"])
     record(actor, "issued an invitation", user)
     return {
         "uidb64": urlsafe_base64_encode(str(user.pk).encode()),

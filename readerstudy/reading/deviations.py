@@ -19,6 +19,7 @@ from readerstudy.studies import roles
 from readerstudy.studies.case_list import library_changes
 from readerstudy.studies.launching import reader_name
 from readerstudy.studies.models import Assignment, Case, Membership, Role, Study
+from readerstudy.studies.planning import planned_assignments
 from readerstudy.studies.scheduling import is_barred
 
 Kind = Deviation.Kind
@@ -64,6 +65,8 @@ def replace_reader(
     with _deviating(study, Kind.REPLACEMENT, reason, actor) as deviation:
         if roles.readers(study).filter(user=user).exists():
             raise InputError(f"{user} is already a reader in this study.")
+        if successor := roles.readers(study).filter(replaces=reader).first():
+            raise InputError(f"{successor.user} has already replaced {reader.user}.")
         if study.protocol.bar_own_site and not site:
             raise InputError("Give the new reader a site, so that they can be barred from it.")
         withdrawal = (
@@ -71,13 +74,29 @@ def replace_reader(
         )
         pseudonym = reader_name(roles.readers(study).count() + 1)
         newcomer = study.memberships.create(
-            user=user, role=Role.READER, site=site, pseudonym=pseudonym
+            user=user, role=Role.READER, site=site, pseudonym=pseudonym, replaces=reader
         )
         roles.refuse_if_unblinded(user)
-        schedule = reader.assignments.filter(case__is_excluded=False).select_related("case")
-        _add(study, ((each, newcomer, each.case, each.position) for each in schedule))
+        _add(study, ((each, newcomer, case, each.position) for each, case in _seat(reader)))
+        if not newcomer.assignments.filter(session__gt=0).exists():
+            raise InputError(f"{user} would be barred from every case.")
         deviation.summary = f"{withdrawal} {pseudonym} replaces {reader.pseudonym}.".strip()
     return newcomer
+
+
+def _seat(reader: Membership) -> Iterator[tuple[Assignment, Case]]:
+    """A reader's place in the design before any barring, each slot with the case now in it."""
+    study = reader.study
+    while reader.replaces:
+        reader = reader.replaces
+    founders, cases = list(roles.readers(study).filter(replaces=None)), study.cases.in_bulk()
+    schedule = planned_assignments(study, founders, study.protocol.changed(bar_own_site=False))
+    for slot in schedule[founders.index(reader)]:
+        case = slot.case
+        while case.stand_in_id:
+            case = cases[case.stand_in_id]
+        if not case.is_excluded:
+            yield slot, case
 
 
 def _add(study: Study, copies: Iterable[tuple[Assignment, Membership, Case, int]]) -> None:
@@ -117,6 +136,7 @@ def _call_reserve(case: Case) -> Case:
         reader.last += 1
         copies.append((each, reader, reserve, reader.last))
     _add(study, copies)
+    study.cases.filter(pk=case.pk).update(stand_in=reserve)
     return reserve
 
 
@@ -127,7 +147,7 @@ def correct_truth(case: Case, sides: Mapping[str, bool | None], reason: str, act
 
 def adopt_library_truth(case: Case, reason: str, actor: User) -> None:
     """Take over the truth and lesions as they now stand in the library."""
-    truths = {each: truth for each, truth, _ in library_changes(case.study)}
+    truths = {change.case: change.truth for change in library_changes(case.study)}
     _change_truth(case, truths.get(case, case.truth), reason, actor)
 
 

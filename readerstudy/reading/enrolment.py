@@ -34,11 +34,13 @@ def experience_group(experience: Mapping[str, Any]) -> str:
     return "10 years or more" if experience["years"] >= 10 else "under 10 years"
 
 
-def checked_screen(reader: Membership, session: int, now: datetime) -> str | None:
-    """The screen that this sitting was checked on. Practice and the first session are one."""
+def current_display_check(reader: Membership, session: int, now: datetime) -> DisplayCheck | None:
+    """This sitting's. Practice and the first session are one."""
+    if not reader.study.protocol.checks_display:
+        return None
     latest = reader.display_checks.order_by("pk").last()
     if latest and max(latest.session, 1) == max(session, 1) and now - latest.at < SITTING:
-        return latest.screen
+        return latest
     return None
 
 

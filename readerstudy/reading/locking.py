@@ -34,9 +34,10 @@ def answers_fingerprint(study: Study) -> str:
     """Covers everything since launch that results are computed from."""
     read = ("assignment__reader__pseudonym", "assignment__position", "attempt")
     timing = ("opened_at", "answered_at", "paused_seconds", "silent_seconds", "interruptions")
+    display = (f"display_check__{name}" for name in ("screen", "steps_distinct", "targets_seen"))
     tables = [
         Read.objects.filter(assignment__reader__study=study).values_list(
-            *read, *timing, "observed"
+            *read, *timing, "observed", *display
         ),
         Answer.objects.filter(read__assignment__reader__study=study).values_list(
             *(f"read__{name}" for name in read), "revision", "values"

@@ -8,10 +8,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from readerstudy.reading.clock import reading_seconds
-from readerstudy.reading.models import DisplayCheck, Flag, Read
-from readerstudy.reading.worklist import Worklist, worklist
-from readerstudy.studies.models import Membership, Study
-from readerstudy.studies.protocol import ASSISTED
+from readerstudy.reading.models import DisplayCheck, Flag, Interruption, Read
+from readerstudy.reading.worklist import Worklist, exposure, worklist
+from readerstudy.studies.models import Assignment, Membership, Study
+from readerstudy.studies.protocol import ASSISTED, Protocol
 from readerstudy.studies.roles import readers
 
 
@@ -40,14 +40,50 @@ def reader_progress(study: Study) -> list[ReaderProgress]:
         "assignment__reader", "assignment__arm", *timing
     ).order_by("answered_at"):
         row = rows[reader]
-        # Confirming an answer after the reveal is meant to be quick.
-        if answered_at and not (protocol.is_sequential and arm == ASSISTED):
-            row.rushed += reading_seconds(opened_at, answered_at, paused) < protocol.rushed_seconds
+        if answered_at:
+            row.rushed += _is_rushed(protocol, arm, reading_seconds(opened_at, answered_at, paused))
         row.interrupted += bool(interruptions)
         row.last_answer_at = answered_at
     for check in DisplayCheck.objects.filter(reader__study=study).order_by("pk"):
         rows[check.reader_id].display_check = check
     return list(rows.values())
+
+
+def _is_rushed(protocol: Protocol, arm: str, seconds: float) -> bool:
+    """Confirming an answer after the reveal is meant to be quick."""
+    return seconds < protocol.rushed_seconds and not (protocol.is_sequential and arm == ASSISTED)
+
+
+@dataclass(frozen=True)
+class LoggedRead:
+    number: int
+    """The case's, as the reader saw it."""
+    assignment: Assignment
+    answered_at: datetime
+    remarks: list[str]
+
+
+def reading_log(reader: Membership) -> list[LoggedRead]:
+    """The reader's latest attempt at each assignment, newest first, without its answer or time."""
+    protocol, log = reader.study.protocol, {}
+    numbers: dict[tuple[int, int], int] = {}
+    own = Read.objects.filter(assignment__reader=reader, assignment__session__gt=0)
+    skipped = set(own.filter(answers__values={}).values_list("pk", flat=True))
+    for read in own.select_related("assignment__case").order_by("pk"):
+        if not read.answered_at:
+            continue
+        assignment = read.assignment
+        seconds = reading_seconds(read.opened_at, read.answered_at, read.paused_seconds)
+        facts = {
+            "skipped": read.pk in skipped,
+            "rushed": read.pk not in skipped and _is_rushed(protocol, assignment.arm, seconds),
+            "reopened": read.attempt > 1 or assignment.status == Assignment.Status.REOPENED,
+        }
+        remarks = [name for name, applies in facts.items() if applies]
+        remarks += [str(Interruption(each).label) for each in read.interruptions]
+        number = numbers.setdefault(exposure(assignment), len(numbers) + 1)
+        log[assignment] = LoggedRead(number, assignment, read.answered_at, remarks)
+    return list(log.values())[::-1]
 
 
 def site_progress(progress: list[ReaderProgress]) -> list[tuple[str, int, int, int]]:

@@ -10,6 +10,7 @@ from django.utils import timezone
 from evaluation.errors import InputError
 from readerstudy.reading import clock
 from readerstudy.reading.answers import checked_answer
+from readerstudy.reading.enrolment import current_display_check
 from readerstudy.reading.models import Answer, Read
 from readerstudy.reading.worklist import Status, worklist
 from readerstudy.studies.models import Assignment, Membership, Study
@@ -43,7 +44,7 @@ def _start(assignment: Assignment, now: datetime) -> Read:
         attempt=attempt,
         opened_at=now,
         last_seen_at=now,
-        display_check=assignment.reader.display_checks.order_by("pk").last(),
+        display_check=current_display_check(assignment.reader, assignment.session, now),
     )
 
 
@@ -121,7 +122,9 @@ def correct(assignment: Assignment, given: Mapping[str, Any], key: str) -> None:
         raise OutOfTurnError("Only your latest answer can be corrected.")
     if now - read.answered_at > CORRECTION_WINDOW or assignment.status != Status.ANSWERED:
         raise OutOfTurnError("It is too late to correct that answer. Tell the coordinator.")
-    if assignment.is_practice or has_seen_the_ai(assignment):
+    # In a crossover's second session the AI was seen weeks ago, and a slip is only a slip.
+    was_revealed = assignment.reader.study.protocol.is_sequential and has_seen_the_ai(assignment)
+    if assignment.is_practice or was_revealed:
         raise OutOfTurnError("That answer is locked, because you have seen more of the case since.")
     revision = read.answers.count() + 1
     read.answers.create(revision=revision, key=key, at=now, values=values, reason="mis-keyed")

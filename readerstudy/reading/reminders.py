@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from readerstudy.accounts.mail import can_send_email, send_email
-from readerstudy.reading.worklist import worklist
+from readerstudy.reading.worklist import washout_end, worklist
 from readerstudy.studies.models import Membership, Role, Study
 
 
@@ -21,6 +21,10 @@ def send_reminders() -> None:
     ).exclude(user__email="")
     for reader in readers.annotate(read_at=Max("assignments__reads__last_seen_at")):
         todo = worklist(reader, now)
+        # The first cases of a second session can unlock weeks before the rest.
+        is_second = bool(todo.upcoming) and todo.upcoming[0].session == 2
+        if is_second and (washout_end(reader) or now) > now:
+            continue
         if todo.state in ("joining", "reading") and _is_due(reader, reader.read_at, now):
             context = {"study": reader.study, "worklist": todo, "link": _link(reader.study)}
             if send_email(reader.user, "reminder", context):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
-from django.db.models import Count, Q
+from django.db.models import Count, Max, Q
 
 from readerstudy.reading.models import Read
 from readerstudy.studies.models import Assignment, Membership, Study
@@ -26,6 +26,8 @@ class Worklist:
     practice_total: int
     upcoming: list[Assignment] = field(default_factory=list)
     unlocks_at: datetime | None = None
+    all_unlock_at: datetime | None = None
+    """In a washout: from when the rest can be read without another wait."""
 
     @property
     def started(self) -> bool:
@@ -65,7 +67,9 @@ def worklist(reader: Membership, now: datetime) -> Worklist:
     pending.sort(key=lambda each: each.status == Status.REOPENED and each in unlocks)
     if pending[0] in unlocks:
         waiting = [each for each in pending if each.status == Status.REOPENED] + pending[:1]
-        return replace(progress, state="washout", unlocks_at=min(unlocks[a] for a in waiting))
+        first = min(unlocks[each] for each in waiting)
+        last = max(first, washout_end(reader) or first)
+        return replace(progress, state="washout", unlocks_at=first, all_unlock_at=last)
     upcoming: list[Assignment] = []
     for each in pending:
         # Never into the next session, whose cases' washout may not even have begun.
@@ -74,6 +78,16 @@ def worklist(reader: Membership, now: datetime) -> Worklist:
             break
         upcoming.append(each)
     return replace(progress, state="reading", upcoming=upcoming)
+
+
+def washout_end(reader: Membership) -> datetime | None:
+    """When the last of the second session's cases unlocks, once the first has been read."""
+    waiting = reader.assignments.filter(session=2, status=Status.WAITING).values("case")
+    earlier = Read.objects.filter(
+        assignment__reader=reader, assignment__session=1, assignment__case__in=waiting
+    )
+    seen_at = earlier.aggregate(latest=Max("last_seen_at"))["latest"]
+    return seen_at and seen_at + timedelta(days=reader.study.protocol.washout_days)
 
 
 def _unlock_times(

@@ -1,7 +1,7 @@
 """A study's results, computed once for the page, the API and every export."""
 
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -15,6 +15,7 @@ from readerstudy.results.record import Record, stored_record
 from readerstudy.results.tables import EXCLUDED
 from readerstudy.studies.design_check import cautions
 from readerstudy.studies.models import Study
+from readerstudy.studies.protocol import Protocol
 
 _ALWAYS = ("auc", "sensitivity", "specificity", "accuracy", "recall_rate", "ppv", "npv")
 
@@ -27,6 +28,8 @@ class Results:
     decisions: dict[str, mrmc.Decision]
     """For each planned endpoint, after control of multiplicity."""
     exploratory: list[Endpoint]
+    readers_alone: list[Endpoint]
+    """With no assisted arm: the figures that the AI alone has nothing to set against."""
     times: list[Endpoint]
     """Reading time under each treatment of interrupted reads, and as a ratio."""
     standalone: metrics.Performance | None
@@ -50,8 +53,8 @@ class Results:
 
     @property
     def counts(self) -> dict[str, int]:
-        everything, reads, cases = self.record.all_reads, self.record.reads, self.record.cases
-        made, analysed = reads.dropna(subset="rating"), cases[cases["case_excluded"] == 0]
+        everything, reads = self.record.all_reads, self.record.reads
+        made, analysed = reads.dropna(subset="rating"), self.record.analysed_cases
         return {
             "readers": made["reader"].nunique(),
             "cases": len(analysed),
@@ -76,6 +79,7 @@ class Results:
             "primary": primary.as_dict() if primary else {"reason": self.primary.reason},
             "decisions": {fom: asdict(each) for fom, each in self.decisions.items()},
             "endpoints": {fom: each.as_dict() for fom, each in self.endpoints.items()},
+            "readers_alone": {each.fom: each.as_dict() for each in self.readers_alone},
             "times": _by_label(self.times),
             "standalone_ai": self.standalone and asdict(self.standalone),
             "ai_against_readers": [
@@ -121,13 +125,16 @@ def results_of(record: Record) -> Results:
         analyse(record, fom, margin=protocol.margin if fom == protocol.primary_endpoint else None)
         for fom in protocol.endpoints
     ]
-    p_values = {each.fom: each.difference.claim_p if each.difference else None for each in planned}
-    others = [*_ALWAYS, *["time"] * has_arms, *["wafroc"] * (has_arms and "marks" in protocol.asks)]
+    of_readers = ["time", *["wafroc"] * ("marks" in protocol.asks)]
+    others = [*_ALWAYS, *of_readers * has_arms]
     return Results(
         record=record,
         planned=planned,
-        decisions=mrmc.PROCEDURES[protocol.multiplicity](p_values, protocol.alpha),
+        decisions=_decide(planned, protocol),
         exploratory=[analyse(record, fom) for fom in others if fom not in protocol.endpoints],
+        readers_alone=[
+            analyse(record, fom, reads=record.reads, arms=1) for fom in of_readers * (not has_arms)
+        ],
         times=_times(record) if has_arms else [],
         standalone=_standalone(record),
         against_ai=list(exploration.against_the_ai(record)) if has_arms else [],
@@ -140,6 +147,21 @@ def results_of(record: Record) -> Results:
         surveys=survey_results(record),
         cautions=cautions(record.study),
     )
+
+
+def _decide(planned: list[Endpoint], protocol: Protocol) -> dict[str, mrmc.Decision]:
+    p_values = {each.fom: each.difference.claim_p if each.difference else None for each in planned}
+    decisions = mrmc.PROCEDURES[protocol.multiplicity](p_values, protocol.alpha)
+    if protocol.multiplicity == "fixed_sequence":
+        # Significant harm is no success, so it too ends the sequence.
+        harms = (
+            at
+            for at, each in enumerate(planned)
+            if each.is_unfavourable and decisions[each.fom].significant
+        )
+        for each in planned[next(harms, len(planned)) + 1 :]:
+            decisions[each.fom] = replace(decisions[each.fom], adjusted_p=None, significant=False)
+    return decisions
 
 
 def _times(record: Record) -> list[Endpoint]:

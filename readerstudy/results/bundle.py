@@ -3,7 +3,8 @@
 import io
 import json
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 
 import pandas as pd
 from django.template.loader import render_to_string
@@ -12,10 +13,11 @@ from evaluation import mrmc
 from evaluation.errors import InputError
 from evaluation.writing import csv_bytes
 from readerstudy.results.analysis import Results
+from readerstudy.results.codebook import codebook
 from readerstudy.results.endpoints import as_rated, call_column
 from readerstudy.results.record import Record
 from readerstudy.results.report import Report, build_report, wording
-from readerstudy.results.tables import EXCLUDED, codebook
+from readerstudy.results.tables import EXCLUDED
 from readerstudy.results.word import as_docx
 from readerstudy.results.workbook import build_workbook
 from readerstudy.studies.protocol.files import as_toml
@@ -39,15 +41,14 @@ def build_bundle(results: Results) -> dict[str, bytes]:
         for picture in report.pictures
         for extension in ("svg", "pdf", "png")
     }
-    refusals = {}
-    for peer in _PEERS:
-        name, marked = mrmc.EXPORT_FORMATS[peer].filename, "wafroc" in results.endpoints
+    refusals, peers = {}, "simulated-peers" if record.is_simulated else "peers"
+    for name, write in _peer_files(record):
         try:
-            extra = (record.marks, record.lesions) if marked else (None, None)
-            files[f"peers/{name}"] = mrmc.export(record.compared, peer, *extra)
+            files[f"{peers}/{name}"] = write()
         except InputError as reason:
             refusals[name] = str(reason)
-    context = _recipe(results) | {"refusals": refusals, "notices": wording.notices(record)}
+    context = _recipe(results)
+    context |= {"peers": peers, "refusals": refusals, "notices": wording.notices(record)}
     for name in ("reproduce.py", "reproduce.R", "README.txt"):
         files[name] = render_to_string(f"results/bundle/{name}.txt", context).encode()
     return files
@@ -65,6 +66,18 @@ def as_zip(files: Mapping[str, bytes]) -> bytes:
     return buffer.getvalue()
 
 
+def _peer_files(record: Record) -> Iterator[tuple[str, Callable[[], bytes]]]:
+    for peer in _PEERS:
+        yield mrmc.EXPORT_FORMATS[peer].filename, partial(mrmc.export, record.compared, peer)
+    if "marks" in record.protocol.asks:
+        # As in our own analysis, a cancer with no recorded location is left out.
+        reads = record.reads
+        scorable = reads[(reads["truth"] == 0) | reads["case"].isin(record.lesions["case"])]
+        lesions = record.lesions[record.lesions["case"].isin(scorable["case"])]
+        marks = record.marks[record.marks["case"].isin(scorable["case"])]
+        yield "rjafroc-marks.xlsx", partial(mrmc.export, scorable, "rjafroc", marks, lesions)
+
+
 def _tables(record: Record) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "reads.csv", record.compared
     yield "excluded_reads.csv", record.all_reads[record.all_reads[EXCLUDED] != ""]
@@ -77,10 +90,8 @@ def _tables(record: Record) -> Iterator[tuple[str, pd.DataFrame]]:
     if "marks" in record.protocol.asks:
         yield "marks.csv", record.marks.assign(**marked)
         yield "lesions.csv", record.lesions
-    yield (
-        "codebook.csv",
-        pd.DataFrame(codebook(record.protocol).items(), columns=["column", "meaning"]),
-    )
+    yield "clock_events.csv", record.events
+    yield "codebook.csv", codebook(record.protocol)
 
 
 def _input_file(fom: str) -> str:

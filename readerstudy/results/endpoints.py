@@ -27,7 +27,14 @@ class Endpoint:
 
     @property
     def difference(self) -> mrmc.Difference | None:
-        return self.analysis.differences[0] if self.analysis else None
+        return next(iter(self.analysis.differences), None) if self.analysis else None
+
+    @property
+    def is_unfavourable(self) -> bool:
+        """Whether the AI came out worse, where no margin allows for that."""
+        if not (found := self.difference) or found.non_inferiority or not found.test.estimate:
+            return False
+        return (found.test.estimate > 0) != mrmc.FIGURES_OF_MERIT[self.fom].higher_is_better
 
     @property
     def test(self) -> Estimate | None:
@@ -60,6 +67,7 @@ def analyse(
     label: str = "",
     reads: pd.DataFrame | None = None,
     margin: float | None = None,
+    arms: int = 2,
 ) -> Endpoint:
     """Where the plan's method does not suit the figure or the data, Obuchowski-Rockette does."""
     label = label or mrmc.FIGURES_OF_MERIT[fom].label
@@ -67,7 +75,7 @@ def analyse(
     given: dict[str, Any] = options(record, fom) | {"margin": margin}
     if "marks" in given:
         given["marks"] = given["marks"].merge(frame[["reader", "arm", "case"]])
-    if frame["arm"].nunique() != 2:
+    if frame["arm"].nunique() != arms:
         return Endpoint(fom, label, None, "There are no reads to compare in one of the arms.")
     reason = ""
     for method in dict.fromkeys([record.protocol.method, "or"]):

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
+from uuid import UUID
 
 from readerstudy.reading.clock import reading_seconds
-from readerstudy.reading.models import Answer, DisplayCheck, Read
+from readerstudy.reading.models import Answer, ClockEvent, DisplayCheck, Flag, Read
 from readerstudy.studies.models import Assignment, Study
 
 _KEPT_AS_STORED = ("answered_at", "paused_seconds", "silent_seconds", "interruptions", "observed")
@@ -13,7 +14,7 @@ _KEPT_AS_STORED = ("answered_at", "paused_seconds", "silent_seconds", "interrupt
 
 @dataclass
 class Outcome:
-    """The latest answer gives the values, and the first attempt gives the time."""
+    """The latest answer gives the values, and the first attempt with one gives the time."""
 
     reader: str
     case_id: int
@@ -31,6 +32,8 @@ class Outcome:
     interruptions: list[str] = field(default_factory=list)
     observed: dict[str, float] = field(default_factory=dict)
     display: DisplayCheck | None = None
+    flags: list[str] = field(default_factory=list)
+    events: list[tuple[str, datetime]] = field(default_factory=list)
 
 
 def stored_outcomes(study: Study) -> list[Outcome]:
@@ -38,16 +41,27 @@ def stored_outcomes(study: Study) -> list[Outcome]:
     schedule = Assignment.objects.filter(reader__study=study, session__gt=0)
     rows = schedule.values_list("pk", "reader__pseudonym", "case", "arm", "session", "position")
     outcomes = {row[0]: Outcome(*row[1:]) for row in rows}
-    checks = DisplayCheck.objects.filter(reader__study=study).in_bulk()
-    for read in Read.objects.filter(assignment__in=schedule, attempt=1):
-        outcome = outcomes[read.assignment_id]
-        outcome.opened_at, outcome.display = read.opened_at, checks.get(read.display_check_id)
-        if read.answered_at:
-            outcome.seconds = reading_seconds(read.opened_at, read.answered_at, read.paused_seconds)
-            vars(outcome).update({name: getattr(read, name) for name in _KEPT_AS_STORED})
-    answers = Answer.objects.filter(read__assignment__in=schedule)
+    timed: dict[UUID, int] = {}
+    answers = Answer.objects.filter(read__assignment__in=schedule).exclude(values={})
     in_order = answers.order_by("read__attempt", "revision")
-    for assignment, values in in_order.values_list("read__assignment", "values"):
+    for assignment, read_id, values in in_order.values_list("read__assignment", "read", "values"):
         outcomes[assignment].values = values
         outcomes[assignment].answers += 1
+        timed.setdefault(assignment, read_id)
+    checks = DisplayCheck.objects.filter(reader__study=study).in_bulk()
+    for read in Read.objects.filter(assignment__in=schedule):
+        outcome = outcomes[read.assignment_id]
+        if timed.get(read.assignment_id, read.pk) != read.pk:
+            continue
+        outcome.opened_at, outcome.display = read.opened_at, checks.get(read.display_check_id)
+        if read.answered_at and outcome.values:
+            outcome.seconds = reading_seconds(read.opened_at, read.answered_at, read.paused_seconds)
+            vars(outcome).update({name: getattr(read, name) for name in _KEPT_AS_STORED})
+            # They had already looked at the case, before skipping it.
+            outcome.interruptions += ["skipped"] * (read.attempt > 1)
+    for flag in Flag.objects.filter(assignment__in=schedule).order_by("pk"):
+        outcomes[flag.assignment_id].flags.append(flag.text)
+    events = ClockEvent.objects.filter(read__assignment__in=schedule).order_by("pk")
+    for assignment, kind, at in events.values_list("read__assignment", "kind", "at"):
+        outcomes[assignment].events.append((kind, at))
     return list(outcomes.values())

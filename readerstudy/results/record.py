@@ -15,6 +15,7 @@ from readerstudy.reading.models import Deviation
 from readerstudy.results import scoring, tables
 from readerstudy.results.outcomes import Outcome, stored_outcomes
 from readerstudy.results.tables import EXCLUDED
+from readerstudy.studies.model_check import shown_output
 from readerstudy.studies.models import Case, CaseImage, Membership, Study
 from readerstudy.studies.protocol import ASSISTED, UNASSISTED, Protocol
 from readerstudy.studies.roles import readers
@@ -33,6 +34,7 @@ class Record:
     """A row for every assignment, those that the plan excludes too."""
     marks: pd.DataFrame
     lesions: pd.DataFrame
+    events: pd.DataFrame
     deviations: Sequence[Deviation]
     shown: Sequence[str]
     """What the protocol lets the assisted arm show, as far as the model gave it."""
@@ -50,6 +52,10 @@ class Record:
     def reads(self) -> pd.DataFrame:
         """The readers' rows that the plan analyses. A missing read has no rating."""
         return self.all_reads[self.all_reads[EXCLUDED] == ""].drop(columns=EXCLUDED)
+
+    @cached_property
+    def analysed_cases(self) -> pd.DataFrame:
+        return self.cases[self.cases["case"].isin(self.reads.dropna(subset="rating")["case"])]
 
     @cached_property
     def compared(self) -> pd.DataFrame:
@@ -110,19 +116,10 @@ def assemble(
         all_reads=reads.assign(simulated=int(is_simulated)),
         marks=_mark_table(study, analysed, cases),
         lesions=pd.DataFrame(lesions, columns=["case", "lesion"]),
-        shown=_shown(protocol, {case: assistance[case] for case in cases.values()}),
+        events=tables.event_table(outcomes, cases),
+        shown=shown_output(protocol, [p for case in cases.values() for p in assistance[case]]),
         deviations=list(study.deviations.all()),
     )
-
-
-def _shown(protocol: Protocol, assistance: Mapping[Case, Sequence[Prediction]]) -> list[str]:
-    made = [prediction for own in assistance.values() for prediction in own]
-    given = {
-        "heatmap": any(each.heatmaps for each in made),
-        "marks": any(each.marks for each in made),
-        "similar": any(case.similar for case in assistance),
-    }
-    return [each for each in protocol.ai_shows if given.get(each, True)]
 
 
 def _mark_table(
@@ -131,7 +128,7 @@ def _mark_table(
     images = defaultdict(list)
     if "marks" in study.protocol.asks:
         for view in CaseImage.objects.filter(case__study=study).select_related("image"):
-            images[view.case_id].append(view.image)
+            images[view.case_id].append(view.as_drawn())
     rows = [
         {"reader": each.reader, "arm": each.arm, "case": str(cases[each.case_id]), **mark}
         for each in outcomes

@@ -71,5 +71,5 @@ def _reaches(point: Mapping, lesion: Mapping, image: Image, margin_mm: float) ->
     size = np.array([image.columns, image.rows])
     x, y = size * (point["x"], point["y"])
     depth = cv2.pointPolygonTest((size * outline).astype(np.float32), (x, y), measureDist=True)
-    # Without a pixel size, a margin in millimetres cannot be measured.
+    # Launch refuses a margin unless the outlined images have a pixel size.
     return depth >= -(margin_mm / image.spacing_mm if image.spacing_mm else 0)

@@ -1,63 +1,21 @@
 """A study as tidy tables. Readers and patients appear only under pseudonyms."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from readerstudy.ai.models import Prediction
-from readerstudy.reading.answers import answer_fields
-from readerstudy.reading.clock import OBSERVED
 from readerstudy.reading.enrolment import experience_group
 from readerstudy.results import scoring
+from readerstudy.results.codebook import read_columns
 from readerstudy.results.outcomes import Outcome
 from readerstudy.studies.models import Case, Membership
 from readerstudy.studies.protocol import ASSISTED, Protocol
-from readerstudy.studies.protocol.cases import ATTRIBUTES
 
-_CODEBOOK = {
-    "reader": "The reader’s pseudonym.",
-    "arm": "assisted or unassisted. Against the AI alone, each read is paired with a row for it.",
-    "case": "The case’s name in this study.",
-    "truth": "1 if malignant, 0 if not, after any correction.",
-    "rating": "The plan’s ROC rating. BI-RADS 4A, 4B and 4C are 4.1, 4.2 and 4.3. Blank if unread.",
-    "birads": "The category that the reader chose; for an exam, its higher breast’s.",
-    "positive": "1 if the read reached the plan’s threshold.",
-    "credited": "As positive, but 0 for a cancer called on the wrong side where the plan says so.",
-    "seconds": "From open to answer, less pauses, by the server’s clock. In a sequential design "
-    "an assisted read includes its unaided step.",
-    "added_seconds": "In a sequential design, the assisted step alone.",
-    "interrupted": "1 if the plan leaves this read and its pair out of time. The rating counts.",
-    "interruptions": "Why the time is in doubt: hidden, idle, connection, restart, paused, clock.",
-    "paused_seconds": "Time spent paused.",
-    "silent_seconds": "Time in which the server lost touch with the browser, or was restarting.",
-    **{
-        f"{name}_seconds": f"By the browser’s clock: time {what}."
-        for name, what in OBSERVED.items()
-    },
-    "session": "1, or 2 after the washout.",
-    "position": "Place in the reader’s schedule.",
-    "opened_at": "When the case was first opened, in UTC.",
-    "answered_at": "When the first answer arrived, in UTC.",
-    "answers": "How many answers were stored: more than one if it was corrected or reopened.",
-    "screen": "The display’s pixels at the latest display check.",
-    "display_passed": "1 if that check was passed.",
-    "stratum": "The stratum that the case was drawn from.",
-    "ai_score": "The AI’s score, for an exam its higher breast’s. Blank if unassisted or failed.",
-    "simulated": "1 if the reader is simulated.",
-}
 EXCLUDED = "excluded"
 """A column of `read_table`: why the plan leaves a row out, or empty."""
-
-
-def codebook(protocol: Protocol) -> dict[str, str]:
-    """The columns of the reads."""
-    own = {
-        f"answer_{name}": f"The reader’s answer to “{field.label}”."
-        for name, field in answer_fields(protocol).items()
-        if name != "birads"
-    }
-    return _CODEBOOK | own
 
 
 def reader_table(readers: Sequence[Membership]) -> pd.DataFrame:
@@ -74,8 +32,6 @@ def reader_table(readers: Sequence[Membership]) -> pd.DataFrame:
 
 
 def case_table(protocol: Protocol, cases: Mapping[Case, Sequence[Prediction]]) -> pd.DataFrame:
-    # A label sheet's other columns could identify a patient, so only those in use leave.
-    in_use = {*protocol.subgroups, *(name for each in protocol.strata for name in each.where)}
     rows = [
         {
             "case": str(case),
@@ -94,8 +50,8 @@ def case_table(protocol: Protocol, cases: Mapping[Case, Sequence[Prediction]]) -
         {"ai_score": float, "ai_positive": float, "ai_credited": float}
     )
     attributes = pd.DataFrame(case.attributes for case in cases).fillna("")
-    kept = [name for name in (*ATTRIBUTES, "age", *sorted(in_use)) if name in attributes]
-    return table.join(attributes[[name for name in dict.fromkeys(kept) if name not in table]])
+    kept = [name for name in protocol.disclosed_attributes if name in attributes]
+    return table.join(attributes[[name for name in kept if name not in table]])
 
 
 def _ai_output(protocol: Protocol, case: Case, predictions: Sequence[Prediction]) -> dict[str, Any]:
@@ -118,7 +74,9 @@ def read_table(
     by_reader: pd.DataFrame,
 ) -> pd.DataFrame:
     """A row for every assignment, with the columns of the codebook and `EXCLUDED`."""
-    columns = list(codebook(protocol))
+    columns = list(read_columns(protocol))
+    if protocol.is_sequential:
+        outcomes = list(_with_unaided_interruptions(outcomes))
     rows = [_row(protocol, each, cases[each.case_id]) for each in outcomes]
     reads = pd.DataFrame(rows, columns=columns)
     numbers = ["rating", "positive", "credited", "interrupted", "display_passed"]
@@ -147,6 +105,23 @@ def read_table(
     return reads
 
 
+def _with_unaided_interruptions(outcomes: Sequence[Outcome]) -> Iterator[Outcome]:
+    """An assisted read's time includes its unaided step, and so shares any doubt about that."""
+    unaided = {(o.reader, o.case_id): o.interruptions for o in outcomes if o.arm != ASSISTED}
+    for each in outcomes:
+        earlier = unaided.get((each.reader, each.case_id), [])
+        yield replace(each, interruptions=list(dict.fromkeys([*earlier, *each.interruptions])))
+
+
+def event_table(outcomes: Sequence[Outcome], cases: Mapping[int, Case]) -> pd.DataFrame:
+    rows = [
+        (each.reader, each.arm, str(cases[each.case_id]), kind, at.isoformat())
+        for each in outcomes
+        for kind, at in each.events
+    ]
+    return pd.DataFrame(rows, columns=["reader", "arm", "case", "event", "at"])
+
+
 def _row(protocol: Protocol, outcome: Outcome, case: Case) -> dict[str, Any]:
     row = {
         **vars(outcome),
@@ -154,6 +129,7 @@ def _row(protocol: Protocol, outcome: Outcome, case: Case) -> dict[str, Any]:
         "opened_at": outcome.opened_at and outcome.opened_at.isoformat(),
         "answered_at": outcome.answered_at and outcome.answered_at.isoformat(),
         "interruptions": " ".join(outcome.interruptions),
+        "flags": " / ".join(outcome.flags),
     }
     if not outcome.values:
         return row | {"seconds": None}

@@ -7,10 +7,10 @@ import pandas as pd
 
 from evaluation.writing import workbook_bytes
 from readerstudy.results.analysis import Results
+from readerstudy.results.codebook import codebook
 from readerstudy.results.endpoints import Endpoint
 from readerstudy.results.report import methods, wording
 from readerstudy.results.report.appendix import record_facts
-from readerstudy.results.tables import EXCLUDED, codebook
 from readerstudy.studies.protocol import ASSISTED
 
 
@@ -27,6 +27,7 @@ def _sheets(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
     groups = {
         "planned": results.planned,
         "exploratory": results.exploratory,
+        "readers alone": results.readers_alone,
         "reading time": results.times,
         "subgroup": results.subgroups,
         "session 2 (later) against 1 (sooner)": results.sessions,
@@ -37,7 +38,12 @@ def _sheets(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "Summary", pd.DataFrame(_summary(results), columns=["item", "value"])
     yield (
         "Differences",
-        pd.DataFrame(_difference(g, e, results) for g, own in groups.items() for e in own),
+        pd.DataFrame(
+            _difference(g, e, results)
+            for g, own in groups.items()
+            for e in own
+            if g != "readers alone"
+        ),
     )
     yield (
         "Arms",
@@ -52,7 +58,7 @@ def _sheets(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
         "By reader",
         pd.DataFrame(
             {"endpoint": each.label, "reader": reader, **values}
-            for each in results.endpoints.values()
+            for each in (*results.endpoints.values(), *results.readers_alone)
             for reader, values in (each.analysis.by_reader if each.analysis else {}).items()
         ),
     )
@@ -66,10 +72,7 @@ def _sheets(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
     for survey in results.surveys:
         yield from survey.tables().items()
     yield from _case_lists(results)
-    meanings = codebook(record.protocol) | {
-        EXCLUDED: "Why the plan leaves this row out, if it does."
-    }
-    yield "Codebook", pd.DataFrame(meanings.items(), columns=["column of Reads", "meaning"])
+    yield "Codebook", codebook(record.protocol)
 
 
 def _difference(group: str, endpoint: Endpoint, results: Results) -> dict[str, Any]:
@@ -80,6 +83,8 @@ def _difference(group: str, endpoint: Endpoint, results: Results) -> dict[str, A
     return named | {
         "comparison": f"{found.a} minus {found.b}",
         **found.test.as_dict(),
+        "margin": found.non_inferiority and found.non_inferiority.margin,
+        "one_sided_p_of_non_inferiority": found.non_inferiority and found.non_inferiority.p,
         "adjusted_p": results.decisions[endpoint.fom].adjusted_p if group == "planned" else None,
         "paired_t": paired and paired.t,
         "paired_p": paired and paired.p,

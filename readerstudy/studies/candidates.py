@@ -11,7 +11,7 @@ from evaluation import birads
 from readerstudy.ai.catalogue import seen_persons
 from readerstudy.ai.models import AiModel
 from readerstudy.library.identity import People
-from readerstudy.library.models import Breast, Dataset, Exam, Image
+from readerstudy.library.models import Breast, Dataset, Exam, Image, TruthSource
 from readerstudy.library.pixels import STANDARD_VIEWS, readable_images, standard_views
 from readerstudy.studies import sampling
 
@@ -52,9 +52,7 @@ def screen(datasets: Iterable[Dataset], unit: str, model: AiModel | None) -> Scr
         person = people.person(exam.patient_id)
         for side in [""] if unit == "exam" else [breast.side for breast in exam.breasts.all()]:
             breasts = breasts_of(exam, side)
-            views = [
-                image for each in breasts for image in standard_views(each.images.all()).values()
-            ]
+            views = _standard_views(breasts)
             truths = {breast.malignant for breast in breasts}
             if len(views) < len(side or "RL") * len(STANDARD_VIEWS):
                 left_out[_INCOMPLETE] += 1
@@ -64,9 +62,7 @@ def screen(datasets: Iterable[Dataset], unit: str, model: AiModel | None) -> Scr
                 left_out[_SEEN] += 1
             else:
                 key = min(image.pixel_hash for image in views)
-                eligible.append(
-                    Eligible(key, person, _attributes(exam, breasts, views), exam, side)
-                )
+                eligible.append(Eligible(key, person, attributes_of(exam, side), exam, side))
     everything = (f"{unit.capitalize()}s in the datasets", len(eligible) + left_out.total())
     return Screening(eligible, [everything, *((step, left_out[step]) for step in _OBSTACLES)])
 
@@ -75,7 +71,13 @@ def breasts_of(exam: Exam, side: str) -> list[Breast]:
     return [breast for breast in exam.breasts.all() if side in ("", breast.side)]
 
 
-def _attributes(exam: Exam, breasts: Sequence[Breast], views: Sequence[Image]) -> dict[str, str]:
+def _standard_views(breasts: Sequence[Breast]) -> list[Image]:
+    return [image for each in breasts for image in standard_views(each.images.all()).values()]
+
+
+def attributes_of(exam: Exam, side: str) -> dict[str, str]:
+    breasts = breasts_of(exam, side)
+    views = _standard_views(breasts)
     malignant = any(breast.malignant for breast in breasts)
     deciding = [breast for breast in breasts if breast.malignant == malignant]
     category = birads.highest(breast.birads for breast in breasts)
@@ -85,17 +87,19 @@ def _attributes(exam: Exam, breasts: Sequence[Breast], views: Sequence[Image]) -
         name: _joined(breast.attributes.get(name, "") for breast in deciding)
         for breast in deciding
         for name in breast.attributes
-    }
+    } | exam.attributes
+    site = next((value for name, value in extra.items() if name.casefold() == "site"), "")
+    sources = [breast.truth_source for breast in deciding]
     return {
         **extra,
-        **exam.attributes,
         "dataset": exam.dataset.name,
-        "site": exam.dataset.site,
+        "site": site or exam.dataset.site,
         "truth": "malignant" if malignant else "not malignant",
-        "truth_source": _joined(breast.truth_source for breast in deciding),
+        "truth_source": _joined(sources),
+        "birads_cut": exam.dataset.birads_cut if TruthSource.BIRADS in sources else "",
         "birads": category,
         "birads_group": _BIRADS_GROUPS.get(category, category[:1]),
-        "density": max(breast.density for breast in breasts),
+        "density": max((breast.density for breast in breasts), default=""),
         "age": str(exam.age or ""),
         "age_group": f"{exam.age // 10 * 10}s" if exam.age else "",
         "vendor": _joined(image.manufacturer for image in views),

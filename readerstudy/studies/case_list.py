@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
@@ -12,39 +13,52 @@ from readerstudy.accounts.models import User
 from readerstudy.audit.models import record
 from readerstudy.library.datasets import visible_datasets
 from readerstudy.library.models import Dataset, Exam, Image
-from readerstudy.studies import sampling
+from readerstudy.studies import roles, sampling
 from readerstudy.studies.assistance import queue_predictions
 from readerstudy.studies.candidates import (
     Eligible,
+    Screening,
+    attributes_of,
     library_truth,
     screen,
     shown_images,
     with_images,
 )
-from readerstudy.studies.drafting import change_protocol, lock_draft
+from readerstudy.studies.drafting import change_protocol, changed_protocol
 from readerstudy.studies.models import Case, CaseImage, Study
 from readerstudy.studies.protocol import Protocol
 
 
-@transaction.atomic
 def draw_case_list(study: Study, actor: User, **settings: Any) -> None:
     """Change any of the protocol's case settings, and replace the study's cases."""
-    lock_draft(study)
-    change_protocol(study, actor, **settings)
-    protocol = study.protocol
-    if not protocol.strata or not protocol.datasets:
+    study.refresh_from_db()
+    wanted, model = changed_protocol(study.protocol, settings), study.model
+    if not wanted.strata or not wanted.datasets:
         raise InputError("Choose a dataset, and ask for at least one case.")
-    datasets = list(visible_datasets(actor).filter(name__in=protocol.datasets))
-    if missing := set(protocol.datasets) - {dataset.name for dataset in datasets}:
+    datasets = list(visible_datasets(actor).filter(name__in=wanted.datasets))
+    if missing := set(wanted.datasets) - {dataset.name for dataset in datasets}:
         raise InputError(f"You have no dataset named {', '.join(sorted(missing))}.")
+    # This takes seconds, and on SQLite a transaction would hold up every reader's answer.
+    screening = screen(datasets, wanted.unit, model)
+    with transaction.atomic():
+        change_protocol(study, actor, **settings)
+        if (study.protocol, study.model) != (wanted, model):
+            raise InputError("Somebody has changed the study meanwhile. Draw again.")
+        _replace_cases(study, screening, datasets, actor)
 
-    screening = screen(datasets, protocol.unit, study.model)
+
+def _replace_cases(
+    study: Study, screening: Screening, datasets: Sequence[Dataset], actor: User
+) -> None:
+    protocol = study.protocol
     drawn = list(_draw(screening.eligible, protocol))
     # Numbered at random, so that a case's number says nothing about its stratum.
     drawn = shuffled(drawn, protocol.seed, "numbers", key=lambda row: row[0].key)
     drawn.sort(key=lambda row: Case.Purpose.values.index(row[2]))
     study.cases.all().delete()
     _store(study, drawn, datasets)
+    for member in study.memberships.filter(role__in=roles.SEE_TRUTH):
+        roles.refuse_if_unblinded(member.user)
 
     admitted = sum(
         any(stratum.admits(each.attributes) for stratum in protocol.strata)
@@ -99,7 +113,14 @@ def _store(
         cases.append(case)
         aged = [(image, 0) for image in images] + _prior(case, histories[case.patient_id])
         views += [
-            CaseImage(case=case, image=image, place=place, days_earlier=days)
+            CaseImage(
+                case=case,
+                image=image,
+                place=place,
+                days_earlier=days,
+                tags=image.tags,
+                spacing_mm=image.spacing_mm,
+            )
             for place, (image, days) in enumerate(aged)
         ]
     Case.objects.bulk_create(cases)
@@ -115,18 +136,29 @@ def _prior(case: Case, history: Sequence[Exam]) -> list[tuple[Image, int]]:
     return []
 
 
-def library_changes(study: Study) -> Iterator[tuple[Case, dict[str, Any], bool]]:
-    """Cases that the library has changed since: its truth now, and whether the images changed."""
+@dataclass(frozen=True)
+class LibraryChange:
+    case: Case
+    truth: dict[str, Any]
+    """As the library has it now."""
+    has_other_images: bool
+    has_other_attributes: bool
+
+
+def library_changes(study: Study) -> Iterator[LibraryChange]:
+    """The cases that differ from what the library now says."""
     exams = with_images(Exam.objects.filter(pk__in=study.cases.values("exam"))).in_bulk()
     views = defaultdict(list)
     own = CaseImage.objects.filter(case__study=study, days_earlier=0)
     for view in own.select_related("image__breast").prefetch_related("image__lesions"):
-        views[view.case_id].append(view.image)
+        views[view.case_id].append(view)
     for case in study.cases.all():
         exam = exams[case.exam_id]
-        truth = library_truth(exam, case.side, views[case.pk])
-        has_other_images = (
-            shown_images(exam, case.side, study.protocol.extra_images) != views[case.pk]
-        )
-        if has_other_images or truth != case.truth:
-            yield case, truth, has_other_images
+        truth = library_truth(exam, case.side, [view.image for view in views[case.pk]])
+        now = shown_images(exam, case.side, study.protocol.extra_images)
+        has_other_images = [(each.pk, each.tags, each.spacing_mm) for each in now] != [
+            (view.image_id, view.tags, view.spacing_mm) for view in views[case.pk]
+        ]
+        has_other_attributes = attributes_of(exam, case.side) != case.attributes
+        if has_other_images or has_other_attributes or truth != case.truth:
+            yield LibraryChange(case, truth, has_other_images, has_other_attributes)

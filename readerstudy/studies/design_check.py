@@ -1,24 +1,26 @@
 """What would break a study, and what would bias it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from readerstudy.studies import roles
-from readerstudy.studies.assistance import cases_seen_in_training, find_predictions
 from readerstudy.studies.case_list import library_changes
-from readerstudy.studies.models import Case, Study
+from readerstudy.studies.model_check import model_blockers
+from readerstudy.studies.models import Case, CaseImage, Study
 from readerstudy.studies.planning import planned_assignments
-from readerstudy.studies.protocol.plan import READER_SUBGROUPS
+from readerstudy.studies.protocol.plan import ENDPOINTS, READER_SUBGROUPS
 
 _FEW_READERS = 6
 _WEAK_AUC = 0.7
 _USUAL_WASHOUT_DAYS = 28
+_NEED = {True: {"auc", "wafroc", "sensitivity"}, False: {"auc", "wafroc", "specificity"}}
+"""The endpoints that need malignant cases, and those that need others."""
 
 
 def blockers(study: Study) -> list[str]:
     """Reasons why the study cannot be launched."""
     return [
         *_case_blockers(study),
-        *_model_blockers(study),
+        *model_blockers(study),
         *study.protocol.conflicts(),
         *_people_blockers(study),
     ]
@@ -37,21 +39,26 @@ def _case_blockers(study: Study) -> Iterator[str]:
     if unknown := [name for name in protocol.subgroups if name not in known]:
         yield f"The analysis has subgroups by {', '.join(unknown)}, which no case records."
     if protocol.bar_own_site and not all(case.attributes["site"] for case in cases):
-        yield "To bar readers from their own site’s cases, give every dataset a site."
-
-
-def _model_blockers(study: Study) -> Iterator[str]:
-    if study.model is None:
-        yield "Choose the model."
-    elif study.model.has_failed:
-        yield f"Training “{study.model}” failed. Train or choose another model."
-    elif seen := cases_seen_in_training(study):
         yield (
-            f"“{study.model}” was trained on {seen} of the study’s patients. Draw the case list "
-            "again, or choose a model that kept them out."
+            "To bar readers from their own site’s cases, every case needs a site: its dataset’s, "
+            "or one from a “site” column of a label sheet. Then draw the cases again."
         )
-    elif missing := sum(made is None for _, _, made in find_predictions(study)):
-        yield f"Breasts still without a prediction: {missing}."
+    yield from _endpoint_blockers(study, cases)
+
+
+def _endpoint_blockers(study: Study, cases: Sequence[Case]) -> Iterator[str]:
+    protocol = study.protocol
+    for malignant, kind in ((True, "cancers"), (False, "cases without cancer")):
+        needing = [each for each in protocol.endpoints if each in _NEED[malignant]]
+        if needing and not any(case.malignant == malignant for case in cases):
+            yield f"{ENDPOINTS[needing[0]]} cannot be measured, since there are no {kind}."
+    if "marks" in protocol.asks and protocol.hit_margin_mm:
+        outlined = [case for case in study.cases.all() if case.truth["lesions"]]
+        if CaseImage.objects.filter(case__in=outlined, days_earlier=0, spacing_mm=None).exists():
+            yield (
+                "Some cancers’ images have no pixel size, so a margin in millimetres cannot be "
+                "measured. Set it to 0, or give the spacing in a label sheet."
+            )
 
 
 def _people_blockers(study: Study) -> Iterator[str]:
@@ -104,6 +111,12 @@ def _design_cautions(study: Study) -> list[str]:
         "A block with an odd number of readers cannot be fully counterbalanced.": (
             crossover and reader_count % (2 * protocol.blocks)
         ),
+        "A heatmap always has a hottest spot. Without the label, it is as strong on a normal "
+        "breast as on a cancer.": (
+            protocol.has_ai_arm
+            and "heatmap" in protocol.ai_shows
+            and "label" not in protocol.ai_shows
+        ),
         "Extra views are usually taken of suspicious breasts, so they hint at the truth.": bool(
             protocol.extra_images
         ),
@@ -119,7 +132,11 @@ def _material_cautions(study: Study) -> list[str]:
     weakest_auc = min(model.validation_aucs.values(), default=1) if model else 1
     unlocated = sum(case.malignant and not case.truth["lesions"] for case in cases)
     familiar = roles.readers_of_the_same_images(study).count()
+    sites = {case.attributes["site"].casefold() for case in cases}
+    unmatched = {each.site for each in roles.readers(study) if each.site.casefold() not in sites}
     weaknesses = {
+        f"No case is from these readers’ sites, so they are barred from none; check the spelling: "
+        f"{', '.join(sorted(unmatched))}.": protocol.bar_own_site and cases and unmatched - {""},
         f"The model reached an AUC of only {weakest_auc:.2f} in validation.": (
             weakest_auc < _WEAK_AUC
         ),

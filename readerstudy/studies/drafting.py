@@ -20,7 +20,7 @@ from readerstudy.studies.protocol.files import explain
 
 @transaction.atomic
 def create_study(name: str, actor: User, **settings: Any) -> Study:
-    protocol = _changed(Protocol(seed=secrets.randbelow(10**6)), settings)
+    protocol = changed_protocol(Protocol(seed=secrets.randbelow(10**6)), settings)
     if Study.objects.filter(name=name).exists():
         raise InputError("A study already has that name.")
     study = Study.objects.create(name=name, protocol_json=protocol.model_dump(mode="json"))
@@ -39,7 +39,10 @@ def lock_draft(study: Study) -> None:
 def change_protocol(study: Study, actor: User, **changes: Any) -> None:
     """Changing a case setting discards the case list, which would no longer follow from it."""
     lock_draft(study)
-    old, new = study.protocol_json, _changed(study.protocol, changes).model_dump(mode="json")
+    old, new = (
+        study.protocol_json,
+        changed_protocol(study.protocol, changes).model_dump(mode="json"),
+    )
     if not (changed := [name for name in new if new[name] != old.get(name)]):
         return
     if set(changed) & set(CaseList.model_fields):
@@ -52,7 +55,7 @@ def change_protocol(study: Study, actor: User, **changes: Any) -> None:
     record(actor, "changed the protocol", study, old=old, new=new)
 
 
-def _changed(protocol: Protocol, changes: Mapping[str, Any]) -> Protocol:
+def changed_protocol(protocol: Protocol, changes: Mapping[str, Any]) -> Protocol:
     try:
         return protocol.changed(**changes)
     except ValidationError as error:

@@ -61,7 +61,7 @@ def launch_fingerprint(study: Study) -> str:
     """Free of database keys and collation, so that it survives a move to another database."""
     images = defaultdict(list)
     for case, *view in CaseImage.objects.filter(case__study=study).values_list(
-        "case", "days_earlier", *(f"image__{name}" for name in _FROZEN)
+        "case", "days_earlier", "tags", "spacing_mm", *(f"image__{name}" for name in _FROZEN)
     ):
         images[case].append(view)
     cases = [
@@ -70,12 +70,12 @@ def launch_fingerprint(study: Study) -> str:
             "truth": case.drawn_truth,
             "images": images[case.pk],
             "predictions": sorted(
-                fingerprint([getattr(each, name) for name in _SHOWN])
+                fingerprint([each.breast.side, *(getattr(each, name) for name in _SHOWN)])
                 for each in case.predictions.all()
             ),
             "similar": [each | {"image": None} for each in case.similar],
         }
-        for case in study.cases.prefetch_related("predictions")
+        for case in study.cases.prefetch_related("predictions__breast")
     ]
     schedule = Assignment.objects.filter(reader__study=study, is_added=False).values_list(
         "reader__pseudonym", "reader__site", "position", "session", "case__number", "arm"

@@ -1,4 +1,5 @@
 import uuid
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -71,6 +72,7 @@ class Membership(models.Model):
     experience = models.JSONField(default=dict)
     reminded_at = models.DateTimeField(null=True)
     is_withdrawn = models.BooleanField(default=False)
+    replaces = models.OneToOneField("self", models.PROTECT, null=True, related_name="+")
 
     class Meta:
         ordering = ["pk"]
@@ -107,6 +109,8 @@ class Case(models.Model):
     """`sides`: whether each is malignant; `lesions`: the cancers, each with its image's `place`."""
     corrected_truth = models.JSONField(null=True)
     is_excluded = models.BooleanField(default=False)
+    stand_in = models.OneToOneField("self", models.PROTECT, null=True, related_name="+")
+    """The reserve that took its place."""
     predictions = models.ManyToManyField(Prediction, related_name="+")
     """One per breast, attached at launch."""
     similar = models.JSONField(default=list)
@@ -142,6 +146,9 @@ class CaseImage(models.Model):
     """From 0, in hanging order, with any prior exam last."""
     days_earlier = models.PositiveIntegerField(default=0)
     """Above 0 for an image of the prior exam."""
+    tags = models.JSONField(default=list)
+    spacing_mm = models.FloatField(null=True)
+    """Like `tags`, a copy, since the library changes these without making a new image."""
 
     class Meta:
         ordering = ["case_id", "place"]
@@ -149,6 +156,11 @@ class CaseImage(models.Model):
 
     def __str__(self) -> str:
         return f"Image {self.place} of case {self.case_id}"
+
+    def as_drawn(self) -> Image:
+        image = copy(self.image)
+        image.tags, image.spacing_mm = self.tags, self.spacing_mm
+        return image
 
 
 class Assignment(models.Model):

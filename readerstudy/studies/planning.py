@@ -5,20 +5,24 @@ from collections.abc import Iterator, Sequence
 
 from readerstudy.studies.allocation import ListedCase, place_cases
 from readerstudy.studies.models import Assignment, Case, Membership, Study
+from readerstudy.studies.protocol import Protocol
 from readerstudy.studies.protocol.cases import ATTRIBUTES
 from readerstudy.studies.scheduling import build_schedule
 
 _BALANCED_ON = ("truth", "dataset", "site", "birads_group", "density", "age_group")
 
 
-def planned_assignments(study: Study, readers: Sequence[Membership]) -> list[list[Assignment]]:
-    """Each reader's assignments, unsaved."""
+def planned_assignments(
+    study: Study, readers: Sequence[Membership], protocol: Protocol | None = None
+) -> list[list[Assignment]]:
+    """Each reader's assignments, unsaved, by the study's protocol unless another is given."""
     cases = {case.number: case for case in study.cases.all()}
     main, practice = (
         [_listed(case) for case in cases.values() if case.purpose == purpose]
         for purpose in (Case.Purpose.MAIN, Case.Purpose.PRACTICE)
     )
-    schedule = build_schedule(main, [each.site for each in readers], study.protocol, practice)
+    sites = [each.site for each in readers]
+    schedule = build_schedule(main, sites, protocol or study.protocol, practice)
     return [
         [
             Assignment(
@@ -64,7 +68,8 @@ def balance_table(study: Study) -> tuple[list[str], Iterator[tuple[str, list[int
 
 
 def _listed(case: Case) -> ListedCase:
-    attributes = case.attributes
+    """By the truth at the draw, so that a correction does not deal the cases anew."""
+    attributes, malignant = case.attributes, any(case.drawn_truth["sides"].values())
     return ListedCase(
-        case.number, case.stratum, case.malignant, attributes["dataset"], attributes["site"]
+        case.number, case.stratum, malignant, attributes["dataset"], attributes["site"]
     )

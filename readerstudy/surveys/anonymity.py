@@ -10,6 +10,7 @@ from readerstudy.surveys.models import GROUPINGS, Response, Survey
 SMALLEST_GROUP = 5
 FEWEST_RESPONSES = 3
 """With two, each respondent could work out the other's answers."""
+_UNLINKED = ("answers", "importance", "background", "is_imported")
 
 
 def store_unlinked(survey: Survey, added: Sequence[Response]) -> None:
@@ -22,8 +23,7 @@ def store_unlinked(survey: Survey, added: Sequence[Response]) -> None:
     survey.anonymous_comments = sorted([*survey.anonymous_comments, *comments])
     survey.save()
     bare = [
-        Response(survey=survey, answers=r.answers, importance=r.importance, background=r.background)
-        for r in added
+        Response(survey=survey, **{name: getattr(r, name) for name in _UNLINKED}) for r in added
     ]
     _rewrite(survey, [*survey.responses.all(), *bare])
 
@@ -31,6 +31,7 @@ def store_unlinked(survey: Survey, added: Sequence[Response]) -> None:
 def forget_people(survey: Survey) -> None:
     """At closing, erase who took part and every background that fewer than five share."""
     survey.tickets.update(is_used=False)
+    survey.responses.update(is_imported=False)
     responses = list(survey.responses.all())
     hide_small_groups([each.background for each in responses])
     _rewrite(survey, responses)

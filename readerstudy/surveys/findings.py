@@ -1,10 +1,11 @@
 """Reading a survey's responses, which an anonymous one allows only once it has closed."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 from evaluation import ueq
 from evaluation.errors import InputError, NotEstimableError
-from readerstudy.surveys.anonymity import FEWEST_RESPONSES
+from readerstudy.surveys.anonymity import FEWEST_RESPONSES, hide_small_groups
 from readerstudy.surveys.models import GROUPINGS, Survey
 
 
@@ -15,7 +16,8 @@ class Findings:
     backgrounds: list[dict[str, str]]
     comments: list[str]
 
-    def report(self, by: str = "") -> ueq.Report:
+    def report(self, by: str = "group") -> ueq.Report:
+        """By default an imported file's groups are apart: they are often different products."""
         return ueq.report(
             self.responses,
             [each.get(by, "") for each in self.backgrounds],
@@ -54,13 +56,19 @@ def findings_of(survey: Survey) -> Findings:
         labels=[row.pk.hex[:12] for row in rows],
     )
     comments = sorted([*survey.anonymous_comments, *(row.comment for row in rows if row.comment)])
-    return Findings(survey, responses, [row.background for row in rows], comments)
+    backgrounds = [row.background for row in rows]
+    if survey.is_anonymous and survey.exclusion_reason:
+        # Excluding can leave a group too small to show.
+        hide_small_groups(list(compress(backgrounds, ~responses.flags["suspicious"])))
+    return Findings(survey, responses, backgrounds, comments)
 
 
 def compare(a: Findings, b: Findings, names: tuple[str, str]) -> ueq.Comparison:
     """Each side keeps its own exclusion. Anonymous responses name nobody, so they never pair."""
     if a.survey.is_simulated != b.survey.is_simulated:
         raise InputError("Simulated responses cannot be compared with real ones.")
+    if any("group" in each.groupings for each in (a, b)):
+        raise InputError("A survey that already holds groups cannot be one side of a comparison.")
     first, second = (
         each.responses.unsuspicious() if each.survey.exclusion_reason else each.responses
         for each in (a, b)

@@ -4,10 +4,12 @@ import hashlib
 from collections.abc import Sequence
 from typing import Any
 
+import pandas as pd
 from django.db import transaction
 
 from evaluation import ueq
 from evaluation.errors import InputError
+from evaluation.ueq.questionnaire import NEUTRAL
 from readerstudy.accounts.models import User
 from readerstudy.audit.models import record
 from readerstudy.surveys.anonymity import forget_people, store_unlinked
@@ -66,13 +68,25 @@ def check_import(survey: Survey, file: ueq.ResponseFile) -> None:
         raise InputError(f"The file holds the {given.abbreviation}, and this survey the {own}.")
     if survey.responses.count() + len(file.responses) > MAX_RESPONSES:
         raise InputError(f"A survey can import up to {MAX_RESPONSES:,} responses.")
-    if digest(file) in survey.imported_files:
+    if _digest_as_typed(file) in survey.imported_files:
         raise InputError("These responses have already been imported.")
 
 
 def digest(file: ueq.ResponseFile) -> str:
     """Of the answers as they were read, in any order."""
-    rows = sorted(map(str, file.responses.answers.to_numpy().tolist()))
+    return _digest(file.responses.answers)
+
+
+def _digest_as_typed(file: ueq.ResponseFile) -> str:
+    """The same whichever polarity was chosen."""
+    answers = file.responses.answers.copy()
+    flipped = sorted({column.item - 1 for column in file.mapping if column.is_flipped})
+    answers.iloc[:, flipped] = 2 * NEUTRAL - answers.iloc[:, flipped]
+    return _digest(answers)
+
+
+def _digest(answers: pd.DataFrame) -> str:
+    rows = sorted(map(str, answers.to_numpy().tolist()))
     return hashlib.sha256("".join(rows).encode()).hexdigest()
 
 
@@ -95,16 +109,27 @@ def import_responses(survey: Survey, file: ueq.ResponseFile, actor: User) -> Non
             importance={name: int(each) for name, each in ratings.items() if each in ueq.ANSWERS},
             background={"group": group} if group else {},
             person=person,
+            is_imported=True,
         )
         for answers, ratings, person, group in rows
     ]
-    survey.imported_files.append(digest(file))
+    survey.imported_files.append(_digest_as_typed(file))
     survey.save()
     if survey.is_anonymous:
         store_unlinked(survey, responses)
     else:
         Response.objects.bulk_create(responses)
     record(actor, "imported responses", survey, count=len(responses), notes=file.notes)
+
+
+@transaction.atomic
+def remove_imported(survey: Survey, actor: User) -> None:
+    """So that a file read the wrong way can be imported again."""
+    lock_open(survey)
+    count, _ = survey.responses.filter(is_imported=True).delete()
+    survey.imported_files = []
+    survey.save()
+    record(actor, "removed imported responses", survey, count=count)
 
 
 @transaction.atomic

@@ -98,6 +98,8 @@ class Response(models.Model):
     language = models.CharField(max_length=10, blank=True)
     person = models.TextField(blank=True)
     """As an imported file named them."""
+    is_imported = models.BooleanField(default=False)
+    """An anonymous survey forgets this when it closes."""
 
     class Meta:
         ordering = ["id"]

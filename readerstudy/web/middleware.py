@@ -36,10 +36,6 @@ def _shows_activity(request: HttpRequest) -> bool:
     if getattr(request.resolver_match, "url_name", "") != "api-clock":
         return True
     try:
-        body = json.loads(request.body)
-        return body["event"] != "heartbeat" or bool(
-            # A read stays marked as idle for good, so the room also reports input.
-            body.get("has_input") or "idle" not in body.get("interruptions", ())
-        )
-    except (ValueError, LookupError, TypeError, RecursionError):
+        return json.loads(request.body).get("has_input", True) is True
+    except (ValueError, AttributeError, RecursionError):
         return False

@@ -125,7 +125,12 @@ def test_the_display_check_and_practice_with_feedback_come_first(enter_room):
         Lesion.objects.create(image=image, box=[0.2, 0.4, 0.4, 0.6])
     strata = [{"where": {"truth": "malignant"}, "count": 2}]
     study = make_study(
-        dataset, strata=strata, practice_cases=1, checks_display=True, design="unassisted"
+        dataset,
+        strata=strata,
+        practice_cases=1,
+        checks_display=True,
+        design="unassisted",
+        primary_endpoint="sensitivity",
     )
     room = enter_room(study)
     expect_accessible(room)

@@ -5,10 +5,12 @@ from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from readerstudy.library.models import Patient
+from readerstudy.reading import reads
+from readerstudy.reading.deviations import reopen_read
 from readerstudy.reading.models import Answer, Read
 from readerstudy.studies.models import Case, CaseImage
 from tests.browser.actions import answer, expect_case, on_screen, sign_in, start_reading
-from tests.factories import make_dataset, make_study, member
+from tests.factories import boss, make_dataset, make_study, member
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -237,3 +239,29 @@ def test_memory_stays_flat_over_200_cases(enter_room):
     assert [now - then < most for now, then, most in zip(held(), early, allowed, strict=True)] == [
         True
     ] * 4
+
+
+def test_a_refused_answer_is_not_sent_again_when_the_read_is_reopened(room):
+    assignment = Read.objects.get().assignment
+    reads.answer(assignment, {"birads": "2"}, "from another tab")
+    answer(room, "5")
+    expect(room.get_by_text("already has an answer")).to_be_visible()
+    reopen_read(assignment, "A second look", boss(assignment.reader.study))
+    room.reload()
+    start_reading(room)
+    answer(room, "3")
+    expect(room.locator("#progress")).to_contain_text("Case 2 of")
+    assert [birads for birads, _ in stored()] == ["2", "3"]
+
+
+def test_a_sitting_that_starts_on_an_open_case_gets_its_display_check_next(live_server, new_page):
+    study = make_study(checks_display=True)
+    reads.open_read(member(study).assignments.first())
+    page = new_page(live_server.url)
+    page.goto(f"/studies/{study.pk}/read/")
+    sign_in(page, member(study).user.username)
+    expect_case(page, 1)
+    answer(page, "1")
+    page.get_by_role("button", name="Continue").click()
+    expect(page.get_by_text("Check your display")).to_be_visible()
+    assert Read.objects.count() == 1

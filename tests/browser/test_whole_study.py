@@ -10,7 +10,7 @@ from tests.browser.actions import (
     answer,
     expect_case,
     follow,
-    on_screen,
+    has_colour,
     press,
     sign_in,
     start_reading,
@@ -92,7 +92,7 @@ def train_on_the_others(page):
     page.get_by_label("Name").fill("Tiny")
     page.locator("[name=preset][value=tiny]").check()
     press(page, "Start training")
-    expect(page.get_by_text("Trained. Choose it")).to_be_visible(timeout=JOB_MS)
+    expect(page.get_by_text("Ready. Choose it")).to_be_visible(timeout=JOB_MS)
     expect(page.locator("dl")).to_contain_text("Training patients12")
 
 
@@ -150,11 +150,6 @@ def read_everything(page, keys):
         answer(page, key)
     expect(page.get_by_text("You have finished")).to_be_visible()
     return saw_ai
-
-
-def has_colour(page):
-    below_the_labels = on_screen(page)[40:]
-    return bool((below_the_labels[..., 0] != below_the_labels[..., 2]).any())
 
 
 def answer_questionnaire(page):

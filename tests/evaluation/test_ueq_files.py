@@ -132,3 +132,12 @@ def test_an_export_is_read_back():
     given = np.where(np.eye(30, 26), np.nan, ANSWERS)
     data = workbook_bytes(ueq.report(ueq.Responses.of(given)).tables())
     np.testing.assert_array_equal(answers(data), given)
+
+
+def test_numbering_that_runs_past_the_items_is_not_guessed_at():
+    rows = [[f"Q{n}" for n in range(1, 29)], [1, 2, *[6] * 26]]
+    sheet = "\n".join(",".join(map(str, row)) for row in rows).encode()
+    with pytest.raises(InputError, match="numbered on to “Q27”"):
+        ueq.read_responses(sheet)
+    answers = ueq.read_responses(sheet, ueq.Layout(first_item="Q3")).responses.answers
+    assert answers.to_numpy().tolist() == [[6] * 26]

@@ -13,11 +13,10 @@ pytestmark = pytest.mark.django_db
     [
         (None, {}, True),
         (None, {"HX-Request": "true"}, False),
-        ({"interruptions": []}, {}, True),
-        ({"interruptions": ["idle"]}, {}, False),
-        ({"interruptions": ["idle"], "has_input": True}, {}, True),
+        ({"has_input": True}, {}, True),
+        ({"has_input": False}, {}, False),
     ],
-    ids=["pages", "job polling", "reading one case", "an empty room", "back at the case"],
+    ids=["pages", "job polling", "reading one case", "an empty room"],
 )
 def test_only_a_person_keeps_a_session_alive(client, settings, clock, heartbeat, headers, stays):
     settings.SESSION_COOKIE_AGE = 30 * 60

@@ -16,6 +16,7 @@ from readerstudy.reading import deviations, reads
 from readerstudy.reading.enrolment import enrol
 from readerstudy.reading.locking import lock_data, verify
 from readerstudy.reading.models import Answer, Read
+from readerstudy.reading.monitoring import reading_log
 from readerstudy.reading.reminders import send_reminders
 from readerstudy.reading.worklist import worklist
 from readerstudy.results.analysis import compute_results
@@ -199,3 +200,67 @@ def test_reminders_go_to_idle_readers_but_not_during_a_washout(clock, settings, 
     assert f"https://study.example/studies/{reader.study_id}/read/" in mailoutbox[0].body
     read_while_allowed(reader)
     assert [sent_after(days) for days in (27, 1, 1)] == [0, 1, 0]
+
+
+def test_a_replacement_takes_the_seat_with_its_reserves_and_their_own_barring():
+    dataset = make_dataset(patients=12)
+    for at, exam in enumerate(dataset.exams.order_by("pk")):
+        exam.attributes = {"site": "AB"[at // 2 % 2]}
+        exam.save()
+    study = make_study(dataset, per_class=4, sites="AB", reserves=1, bar_own_site=True)
+    actor, leaver = boss(study), member(study)
+    deviations.withdraw_reader(leaver, "Ill", actor)
+    excluded, corrected, *_ = (c for c in study.cases.all() if c.attributes["site"] == "A")
+    deviations.exclude_case(excluded, "Blurred", actor, use_reserve=True)
+    deviations.correct_truth(corrected, {"R": not corrected.malignant, "L": False}, "Biopsy", actor)
+
+    first = deviations.replace_reader(leaver, make_user(), "C", "Ill", actor)
+    slots = set(first.assignments.values_list("case", "arm", "session"))
+    assert set(leaver.assignments.values_list("case", "arm", "session")) < slots
+    assert Counter(each.case.purpose for each in first.assignments.all()) == {
+        "main": 14,
+        "reserve": 2,
+    }
+    with pytest.raises(InputError, match="already replaced"):
+        deviations.replace_reader(leaver, make_user(), "C", "Again", actor)
+
+    second = deviations.replace_reader(first, make_user(), "B", "Ill too", actor)
+    from_a = {slot for slot in slots if Case.objects.get(pk=slot[0]).attributes["site"] == "A"}
+    assert set(second.assignments.values_list("case", "arm", "session")) == from_a
+
+
+def test_a_slip_can_be_corrected_in_either_arm_of_the_second_session():
+    reader = member(make_study())
+    for each in reader.assignments.all():
+        read(each, "5")
+        reads.correct(each, {"birads": "1"}, "fix")
+    assert Answer.objects.filter(revision=2).count() == 8
+
+
+def test_a_washout_says_when_its_first_and_its_last_case_unlock(clock):
+    reader, start = member(make_study(washout_days=28)), timezone.now()
+    for _ in range(4):
+        read_while_allowed(reader, 1)
+        clock(days=1)
+    todo = worklist(reader, timezone.now())
+    days_read = [each.case for each in reader.assignments.filter(session=1)]
+    first = days_read.index(reader.assignments.filter(session=2).first().case)
+    assert [(at - start).days for at in (todo.unlocks_at, todo.all_unlock_at)] == [28 + first, 31]
+
+
+def test_the_log_leads_from_a_readers_case_number_to_reopening_it(client, clock):
+    study = make_study()
+    reader = member(study)
+    first, second = reader.assignments.all()[:2]
+    read(first, "4C", ["hidden"])
+    reads.open_read(second)
+    reads.flag(second, "Blank")
+    reads.answer(second, None, "key")
+    assert [(each.number, each.assignment, each.remarks) for each in reading_log(reader)] == [
+        (2, second, ["skipped"]),
+        (1, first, ["rushed", "tab hidden"]),
+    ]
+    client.force_login(boss(study))
+    page = client.get(f"/studies/{study.pk}/people/{reader.pk}/reads/").text
+    assert f"case={first.case_id}&amp;arm={first.arm}" in page
+    assert ">4C<" not in page

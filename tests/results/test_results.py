@@ -2,8 +2,10 @@
 
 import io
 import json
-import subprocess
-import sys
+import re
+import runpy
+import zipfile
+from contextlib import chdir
 
 import docx
 import numpy as np
@@ -13,9 +15,9 @@ from openpyxl import load_workbook
 from scipy.stats import ttest_rel
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.harness.processes import run_json
 from evaluation import mrmc
 from evaluation.errors import InputError
+from readerstudy.accounts.models import User
 from readerstudy.ai.models import Prediction
 from readerstudy.library.models import Image, Lesion
 from readerstudy.reading import deviations, reads
@@ -26,7 +28,8 @@ from readerstudy.results.report import build_report
 from readerstudy.results.word import as_docx
 from readerstudy.results.workbook import build_workbook
 from readerstudy.studies.models import Assignment
-from tests.factories import boss, make_dataset, make_study, member, plant_model, read
+from tests.factories import boss, make_dataset, make_study, plant_model, read
+from tests.system.test_commands import command
 
 pytestmark = pytest.mark.django_db
 SCALE = ["1", "2", "3", "4A", "4B", "4C", "5"]
@@ -99,16 +102,23 @@ def test_results_are_what_the_readers_did_and_every_output_agrees(client, clock,
         )
         again = mrmc.analyze(from_file, fom, threshold=1).differences[0].test
         assert ours["p"] == pytest.approx(again.p) == pytest.approx(sheet.loc[[label], "p"].iloc[0])
-        assert all(f"{ours['p']:.4f}" in text for text in texts)
+        row = sheet.loc[[label]].iloc[0]
+        digits = 1 if fom == "time" else 3
+        for name in ("estimate", "ci_low", "ci_high"):
+            assert ours[name] == pytest.approx(getattr(again, name)) == pytest.approx(row[name])
+        shown = "{estimate:+z.{d}f}{ci_low:z.{d}f}to{ci_high:z.{d}f}{p:.4f}".format(
+            **ours, d=digits
+        )
+        assert all(shown.replace("-", "−") in re.sub(r"<[^>]*>|\s", "", text) for text in texts)
 
     for name in ("reads.csv", "reproduce.py"):
         (tmp_path / name).write_bytes(bundle[name])
-    if study.protocol.is_sequential:
-        assert run_json(tmp_path, "analyze", tmp_path / "reads.csv")["differences"] == [
-            document["primary"]
-        ]
-        printed = subprocess.check_output([sys.executable, "reproduce.py"], cwd=tmp_path, text=True)
-        assert f"p {document['primary']['p']:.4f}" in printed
+    (from_command,) = command("analyze", tmp_path / "reads.csv")["differences"]
+    from_api = client.get(f"/api/v1/studies/{study.pk}/results/").json()["primary"]
+    assert from_command == from_api == document["primary"]
+    with chdir(tmp_path):
+        analysis = runpy.run_path("reproduce.py")["analysis"]
+    assert analysis.differences[0].as_dict() == document["primary"]
 
 
 def test_there_are_no_results_before_the_lock():
@@ -139,6 +149,10 @@ def test_exports_keep_text_as_text_and_people_pseudonymous():
     study = make_study(dataset, model, questions=own, strata=strata, subgroups=["dataset"])
     for assignment in Assignment.objects.all():
         read(assignment, question1="{=SUM(A1)}" if assignment.position % 2 else "=HYPERLINK(1)")
+    for user in User.objects.all():
+        user.username, user.name, user.email = (f"SECRET{user.pk}@a.example",) * 3
+        user.save()
+    deviations.withdraw_reader(study.memberships.last(), "Ill", boss(study))
     deviations.exclude_case(study.cases.first(), "@reason <script>", boss(study))
     bundle = build_bundle(locked(study))
     cells = [
@@ -149,10 +163,16 @@ def test_exports_keep_text_as_text_and_people_pseudonymous():
     assert table["stratum"].str.startswith("'=1+1").all()
     assert set(table["answer_question1"]) == {"{=SUM(A1)}", "'=HYPERLINK(1)"}
     assert not any(tag in bundle["report.html"] for tag in (b"<b>", b"<script>"))
-    texts = [text for name, text in bundle.items() if name.endswith(("csv", "json", "html", "txt"))]
-    everything = str([cell.value for cell in cells]) + str(texts)
-    secrets = ["MRN0", "PRIVATE", f"{member(study).user.username}'", boss(study).username + "'"]
-    assert [secret for secret in secrets if secret in everything] == []
+    everything = b"".join(map(unpacked, bundle.values()))
+    assert b"R01" in unpacked(bundle["report.docx"])
+    assert re.findall(rb"MRN0|PRIVATE|SECRET", everything) == []
+
+
+def unpacked(content):
+    if not zipfile.is_zipfile(io.BytesIO(content)):
+        return content
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return b"".join(map(archive.read, archive.namelist()))
 
 
 def test_a_cancer_called_on_the_wrong_side_is_missed_but_recalled():

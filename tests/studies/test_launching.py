@@ -69,7 +69,7 @@ def trained_on_a_renamed_copy(study):
         (lambda study: change_protocol(study, boss(study), seed=8), "Draw a case list"),
         (lambda study: change_protocol(study, boss(study), blocks=3), "Draw at least 6"),
         (lambda study: change_protocol(study, boss(study), subgroups=["x"]), "no case records"),
-        (lambda study: change_protocol(study, boss(study), bar_own_site=True), "dataset a site"),
+        (lambda study: change_protocol(study, boss(study), bar_own_site=True), "needs a site"),
         (lambda study: change_protocol(study, boss(study), birads_extras=[0]), "0 has no rank"),
         (lambda study: make_dataset("Copy", 1, actor=member(study).user), "can see the truth"),
     ],
@@ -85,7 +85,7 @@ def test_what_blocks_a_launch(spoil, message):
 
 def test_a_recorded_failure_of_the_model_does_not_block():
     study = make_draft()
-    Prediction.objects.update(score=None, failure="A view is blank.")
+    Prediction.objects.filter(breast__side="L").update(score=None, failure="A view is blank.")
     assert design_check.blockers(study) == []
 
 

@@ -20,6 +20,8 @@ from readerstudy.surveys.findings import compare, findings_of
 from readerstudy.surveys.responding import respond, simulate_survey, ticket_of
 from tests.factories import make_user
 
+CONSISTENT = [2 if item.reversed else 6 for item in ueq.load_questionnaire().items]
+
 
 @pytest.fixture
 def owner(db):
@@ -170,3 +172,35 @@ def test_an_import_is_previewed_stored_once_and_exported_unchanged(client, owner
     exported = client.get(reverse("survey-results", args=[survey.pk]), {"download": "csv"})
     ours, theirs = (ueq.read_responses(each) for each in (exported.getvalue(), content))
     assert managing.digest(ours) == managing.digest(theirs)
+
+
+@pytest.mark.parametrize("is_anonymous", [False, True])
+def test_a_file_read_the_wrong_way_round_can_be_removed_and_is_never_doubled(owner, is_anonymous):
+    survey = managing.create_survey(owner, is_anonymous=is_anonymous)
+    sheet = "\n".join(
+        ",".join(map(str, row)) for row in (range(1, 27), [6] * 26, [7] * 26)
+    ).encode()
+    wrong, right = (ueq.read_responses(sheet, ueq.Layout(polarity=p)) for p in ueq.POLARITIES)
+    managing.import_responses(survey, wrong, owner)
+    with pytest.raises(InputError, match="already been imported"):
+        managing.import_responses(survey, right, owner)
+    managing.invite(survey, [owner.username], owner)
+    respond(ticket_of(survey, owner), answers=[4] * 26)
+    managing.remove_imported(survey, owner)
+    managing.import_responses(survey, right, owner)
+    managing.close_survey(survey, owner)
+    means = findings_of(survey).responses.scores.mean(axis=1)
+    assert sorted(means) == [0, 2, 3]
+
+
+def test_an_exclusion_cannot_leave_a_small_anonymous_group_in_view(owner):
+    survey = managing.create_survey(owner, is_anonymous=True)
+    rows = [["product", *range(1, 27)]]
+    rows += [["A", *[4] * 26]] * 3 + [[group, *CONSISTENT] for group in "AABBBBB"]
+    sheet = "\n".join(",".join(map(str, row)) for row in rows).encode()
+    managing.import_responses(survey, ueq.read_responses(sheet), owner)
+    managing.close_survey(survey, owner)
+    assert list(findings_of(survey).report().groups) == ["A", "B"]
+    managing.choose_analysis(survey, owner, "", "The same answer throughout")
+    report = findings_of(survey).report()
+    assert (report.analysis.respondents, report.groups) == (7, {})

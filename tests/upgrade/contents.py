@@ -27,7 +27,7 @@ def build():
             read(assignment, "12345"[assignment.position * reader.pk % 3])
     lock_data(locked, boss(locked))
     read(member(still_open).assignments.first(), "5")
-    return {"locked": locked.name, "open": still_open.name, "rows": count_rows()}
+    return {"locked": locked.name, "open": still_open.name}
 
 
 def count_rows():

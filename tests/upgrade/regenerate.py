@@ -21,6 +21,7 @@ if __name__ == "__main__":
         run_json(home, "backup", folder / "backup")
         run_json(home, "export", facts["locked"], folder / "bundle")
         (folder / "bundle/reads.csv").rename(folder / "reads.csv")
+        facts["rows"] = call_inside(home, {}, "tests.upgrade.contents.count_rows")
         (folder / "facts.json").write_text(json.dumps(facts))
         for spare in (folder / "bundle", home / "tmp"):
             shutil.rmtree(spare)

@@ -25,14 +25,14 @@ def assert_intact(home, facts):
 
 def test_a_stored_data_folder_opens_whole(stored):
     home, facts = stored / "home", json.loads((stored / "facts.json").read_text())
+    found = call_inside(home, {}, "tests.upgrade.contents.use", still_open=facts["open"])
+    assert {name: found["rows"][name] for name in facts["rows"]} == facts["rows"]
+    assert found["added"] == 4
+
     assert_intact(home, facts)
     run_json(home, "export", facts["locked"], stored / "bundle")
     then = pd.read_csv(stored / "reads.csv")
     pd.testing.assert_frame_equal(pd.read_csv(stored / "bundle/reads.csv")[then.columns], then)
-
-    found = call_inside(home, {}, "tests.upgrade.contents.use", still_open=facts["open"])
-    assert {name: found["rows"][name] for name in facts["rows"]} == facts["rows"]
-    assert found["added"] == 4
 
 
 def test_a_stored_backup_is_restored(stored):

@@ -6,10 +6,12 @@ import re
 import subprocess
 import sys
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import pytest
+import tomli_w
 from django.core.files.base import ContentFile
 from knox.models import AuthToken
 from rest_framework.test import APIClient
@@ -148,8 +150,11 @@ def test_a_survey_takes_links_and_a_file_and_gives_its_scales():
     api = Script(make_user(can_coordinate=True))
     survey = f"surveys/{api('post', 'surveys', title='T', questionnaire_name='ueq-s')['id']}"
     assert len(api("post", f"{survey}/respondents", links=2)["links"]) == 2
-    sheet = ContentFile("1,2,3,4,5,6,7,8\n5,5,5,5,7,7,7,7\n6,6,6,6,7,7,7,7\n", "s.csv")
-    assert api("post", f"{survey}/responses", form="multipart", file=sheet)["imported"] == 2
+    text = "1,2,3,4,5,6,7,8\n5,5,5,5,7,7,7,7\n6,6,6,6,7,7,7,7\n"
+    send = partial(api, "post", f"{survey}/responses", form="multipart")
+    preview = send(file=ContentFile(text, "s.csv"))
+    assert (preview["stored"], preview["mapping"][0]["at_1"]) == (False, "obstructive")
+    assert send(file=ContentFile(text, "s.csv"), previewed=preview["previewed"])["stored"]
     scales = api("get", f"{survey}/results")["scales"]
     assert [each["mean"] for each in scales.values()][:2] == [1.5, 3]
 
@@ -162,8 +167,18 @@ def test_schemathesis_finds_no_server_error(live_server, tmp_path):
     add_member(draft, user, "coordinator", user)
     simulate_study(study)
     lock_data(study, user)
-    keys = {"study_id": draft.pk, "dataset_id": dataset.pk, "model_id": study.model_id}
-    settings = "[parameters]\n" + "".join(f'"path.{name}" = {key}\n' for name, key in keys.items())
+    keys = {
+        "study_id": draft.pk,
+        "dataset_id": dataset.pk,
+        "model_id": study.model_id,
+        "survey_id": study.scheduled_surveys.get().survey_id,
+    }
+    once_locked = {
+        "include-path-regex": "/studies/.*/(reads|progress|reading-log|flags|audit)/",
+        "parameters": {"path.study_id": study.pk},
+    }
+    parameters = {f"path.{name}": key for name, key in keys.items()}
+    settings = tomli_w.dumps({"parameters": parameters, "operations": [once_locked]})
     (tmp_path / "schemathesis.toml").write_text(settings)
     finished = subprocess.run(
         [

@@ -8,7 +8,6 @@ import numpy as np
 import pydicom
 from numpy.typing import NDArray
 from pydicom import Dataset, uid
-from pydicom.errors import InvalidDicomError
 from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
@@ -39,7 +38,9 @@ def read_cad_report(name: str, data: bytes) -> list[Finding]:
         report = _Report(name, root)
         if findings := [*report.images(), *report.marks(root, None)]:
             return findings
-    except (InvalidDicomError, AttributeError, IndexError, TypeError, OSError):
+    except InputError:
+        raise
+    except Exception:  # pydicom parses lazily, and raises many kinds.
         raise InputError("Its CAD report is damaged or incomplete.") from None
     raise InputError("Its CAD report names no image.")
 

@@ -12,27 +12,33 @@ from readerstudy.results.endpoints import Endpoint
 from readerstudy.results.report.wording import number
 
 _SOFTWARE = ("readerstudy", "numpy", "scipy", "pandas", "matplotlib", "django")
-_CHECKLIST = {
-    "Study design, and whether it was retrospective": "Methods: Cases; Design",
-    "Eligibility, data sources and sampling": "Methods: Cases",
-    "The AI system, and its separation from training data": "Methods: AI system",
-    "Its users, and their experience and training": "Methods: Readers; Design",
-    "The reference standard": "Methods: Reference standard",
-    "Thresholds, and whether they were set beforehand": "Methods: Statistics",
-    "Blinding": "Methods: Readers; Reading",
-    "Methods for estimating and comparing accuracy": "Methods: Statistics",
-    "Indeterminate and missing results": "Methods: Missing and doubtful data; AI system",
-    "Flow of participants": "The flow diagram",
-    "Characteristics of participants": "The table of analysed cases",
-    "Estimates of accuracy, with their precision": "Planned endpoints",
-    "Variability, and performance in subgroups": "Each reader’s results; Subgroups",
-    "Limitations and sources of bias": "Limitations; Deviations",
-    "The protocol, data and code": "protocol.toml, reads.csv and the scripts in this download",
-}
+_CHECKLIST = [
+    ("5", "Prospective or retrospective", "Methods: Cases"),
+    ("7, 10, 11", "Eligibility, sampling and data sources", "Methods: Cases"),
+    ("15a", "The AI system", "Methods: AI system; Reading"),
+    ("15c", "Thresholds, and whether they were set beforehand", "Methods: AI system; Statistics"),
+    ("15d", "Its users and their expertise", "Methods: Readers"),
+    ("16a, 16c", "The reference standard and its cut", "Methods: Reference standard"),
+    ("17a", "What readers knew", "Methods: Readers; Reading"),
+    ("18", "Estimating and comparing accuracy", "Methods: Statistics"),
+    (
+        "19, 20",
+        "Indeterminate and missing results",
+        "Methods: Missing and doubtful data; AI system",
+    ),
+    ("21", "Variability", "Each reader’s results; Subgroups"),
+    ("24", "Flow of participants", "The flow diagram"),
+    ("25", "Characteristics of participants", "The table of analysed cases"),
+    ("28", "How far the cases represent practice", "The strata, and the enriched prevalence"),
+    ("30", "Results against the reference standard", "Calls against the truth"),
+    ("31", "Estimates of accuracy, with their precision", "Planned endpoints"),
+    ("33", "Limitations", "Limitations; Deviations"),
+    ("37, 40a, 40b", "Protocol, data, code and stored outputs", "The files of this download"),
+]
 _LEFT_TO_AUTHORS = (
-    "Not in the study record, and so left to the authors: the intended use, ethical approval, "
-    "registration, funding, where and when the images were acquired, how the model was developed, "
-    "the rationale for the sample size, adverse events and the implications for practice."
+    "The other items are not in the study record, and so are left to the authors. Among them are "
+    "the intended use, ethical approval, registration, funding, where and when the images were "
+    "acquired, how the model was developed, and the rationale for the sample size."
 )
 
 
@@ -50,9 +56,9 @@ def blocks(results: Results) -> Iterator[Block]:
     yield _published(results)
     yield Heading("Reporting checklist")
     yield Table(
-        "STARD-AI topics that the study record answers",
-        ["Topic", "Where"],
-        list(_CHECKLIST.items()),
+        "Items of STARD-AI (2025) that the study record answers",
+        ["Item", "Topic", "Where"],
+        _CHECKLIST,
         [_LEFT_TO_AUTHORS],
         is_prose=True,
     )

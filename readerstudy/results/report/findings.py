@@ -8,8 +8,11 @@ from evaluation import figures, mrmc
 from evaluation.mrmc.plots import roc_figure
 from readerstudy.results.analysis import Results
 from readerstudy.results.document import Block, Bullets, Heading, Paragraph, Picture, Table
+from readerstudy.results.endpoints import Endpoint
+from readerstudy.results.record import Record
 from readerstudy.results.report import wording
 from readerstudy.results.report.wording import capital, comparison_row, number, p_cell
+from readerstudy.studies.protocol import UNASSISTED
 
 _BY_READER = ("auc", "sensitivity", "specificity", "accuracy", "time")
 
@@ -30,7 +33,9 @@ def blocks(results: Results) -> Iterator[Block]:
         list(map(comparison_row, results.exploratory)),
         [*wording.remarks(results.exploratory), _prevalence(results)],
     )
+    yield from _readers_alone(results)
     yield from _unlocated(results)
+    yield _against_truth(results.record)
     yield _by_reader(results)
 
 
@@ -42,18 +47,14 @@ def _planned(results: Results) -> Table:
         row = comparison_row(endpoint, endpoint.label + "\nPrimary" * is_primary)
         if found := endpoint.difference:
             decision = results.decisions[endpoint.fom]
-            claim = "non-inferior" if found.non_inferiority else "significant"
-            verdict = claim if decision.significant else f"not {claim}"
-            if found.non_inferiority and not decision.significant:
-                verdict = "non-inferiority not shown"
-            if is_stopped:
-                verdict = "sequence had stopped"
+            verdict = "sequence had stopped" if is_stopped else _verdict(endpoint, decision)
             row += [
                 f"{p_cell(decision.adjusted_p)}\n{verdict}",
                 p_cell(found.paired.difference.p if found.paired else None),
             ]
         rows.append(row)
-        is_stopped |= in_sequence and not results.decisions[endpoint.fom].significant
+        succeeded = results.decisions[endpoint.fom].significant and not endpoint.is_unfavourable
+        is_stopped |= in_sequence and not succeeded
     procedure = "fixed sequence" if in_sequence else "Holm procedure"
     doubled = "; for non-inferiority it is twice the one-sided p" if record.protocol.margin else ""
     notes = [
@@ -65,6 +66,45 @@ def _planned(results: Results) -> Table:
         notes.append(_prevalence(results))
     header = [*wording.comparison_header(record, "Endpoint"), "Adjusted p", "Paired t-test p"]
     return Table("Endpoints of the analysis plan, averaged over readers", header, rows, notes)
+
+
+def _verdict(endpoint: Endpoint, decision: mrmc.Decision) -> str:
+    if endpoint.difference and endpoint.difference.non_inferiority:
+        return "non-inferior" if decision.significant else "non-inferiority not shown"
+    if not decision.significant:
+        return "not significant"
+    return "significantly worse" if endpoint.is_unfavourable else "significantly better"
+
+
+def _readers_alone(results: Results) -> Iterator[Block]:
+    rows = [
+        [
+            each.label,
+            wording.cell(each.analysis.means[UNASSISTED], each.fom)
+            if each.analysis
+            else each.reason,
+        ]
+        for each in results.readers_alone
+    ]
+    if rows:
+        header = ["Endpoint", f"Readers, {wording.confidence(results.record)}"]
+        yield Table("Figures that only the readers have", header, rows)
+
+
+def _against_truth(record: Record) -> Table:
+    made = record.compared.dropna(subset="rating")
+    counts = made.value_counts(["arm", "truth", "credited"])
+    cells = {
+        "True positive": (1, 1),
+        "False negative": (1, 0),
+        "False positive": (0, 1),
+        "True negative": (0, 0),
+    }
+    rows = [
+        [capital(arm), *(f"{counts.get((arm, *cell), 0):,}" for cell in cells.values())]
+        for arm in record.arms[::-1]
+    ]
+    return Table("Calls against the truth, summed over readers", ["Arm", *cells], rows)
 
 
 def _prevalence(results: Results) -> str:
@@ -95,7 +135,7 @@ def _pictures(results: Results) -> Iterator[Block]:
 def _unlocated(results: Results) -> Iterator[Block]:
     cases = results.record.cases
     missing = cases[(cases["truth"] == 1) & (cases["located"] == 0) & (cases["case_excluded"] == 0)]
-    if "wafroc" in results.endpoints and len(missing):
+    if "marks" in results.record.protocol.asks and len(missing):
         names = ", ".join(missing["case"])
         yield Paragraph(f"Cancers with no recorded location, left out of wAFROC: {names}.", "note")
 
@@ -104,15 +144,16 @@ def _by_reader(results: Results) -> Table:
     record = results.record
     foms = dict.fromkeys([*record.protocol.endpoints, *_BY_READER])
     endpoints = [results.endpoints[fom] for fom in foms if fom in results.endpoints]
-    values = [each.analysis.by_reader if each.analysis else {} for each in endpoints]
+    endpoints += results.readers_alone
+
+    def cell(endpoint: Endpoint, reader: str) -> str:
+        own = endpoint.analysis.by_reader.get(reader, {}) if endpoint.analysis else {}
+        if not endpoint.analysis or len(own) < len(endpoint.analysis.means):
+            return "too few reads"
+        return " → ".join(number(own[arm], endpoint.fom) for arm in record.arms[::-1] if arm in own)
+
     rows = [
-        [reader]
-        + [
-            " → ".join(number(own[reader][arm], each.fom) for arm in record.arms[::-1])
-            if len(own.get(reader, ())) == 2
-            else "too few reads"
-            for each, own in zip(endpoints, values, strict=True)
-        ]
+        [reader, *(cell(each, reader) for each in endpoints)]
         for reader in pd.unique(record.reads["reader"])
     ]
     caption = f"Each reader’s results, {' → '.join(record.arms[::-1])}"

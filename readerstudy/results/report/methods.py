@@ -9,7 +9,7 @@ from django.template.loader import render_to_string
 from matplotlib.figure import Figure
 
 from evaluation import figures, mrmc
-from readerstudy.library.models import Dataset, TruthSource
+from readerstudy.library.models import TruthSource
 from readerstudy.results.analysis import Results
 from readerstudy.results.document import Block, Heading, Paragraph, Picture, Table
 from readerstudy.results.record import Record
@@ -58,29 +58,32 @@ def blocks(results: Results) -> Iterator[Block]:
 def topics(results: Results) -> dict[str, str]:
     record = results.record
     facts = _case_facts(record) | _reader_facts(record) | _plan_facts(results)
-    facts |= {"protocol": record.protocol, "counts": results.counts}
+    protocol = record.protocol
+    has_arm_blocks = protocol.design in ("crossover", "separate") and protocol.arm_order == "blocks"
+    facts |= {"protocol": protocol, "counts": results.counts, "has_arm_blocks": has_arm_blocks}
     # Names that users typed are on one line, so none can pass for the start of a paragraph.
     paragraphs = render_to_string("results/methods.txt", facts).split("\n¶ ")[1:]
     return dict(" ".join(each.split()).split("|", 1) for each in paragraphs)
 
 
 def _case_facts(record: Record) -> dict[str, Any]:
-    protocol, cases = record.protocol, record.cases[record.cases["case_excluded"] == 0]
+    protocol, cases, model = record.protocol, record.analysed_cases, record.study.model
     names = {each.value: str(each.label).lower() for each in TruthSource} | _SOURCES
     sources = Counter(
         " and ".join(names.get(s, s) for s in each.split("/")) for each in cases["truth_source"]
     )
-    used = Dataset.objects.filter(name__in=protocol.datasets).exclude(birads_cut="")
-    has_cut = cases["truth_source"].str.contains("birads").any()
+    cuts = sorted(set(cases["birads_cut"]) - {""})
     sizes = zip(protocol.strata, protocol.counts, strict=True)
     return {
         "datasets": " ".join(listed(protocol.datasets).split()),
         "strata": [" ".join(f"{stratum} ({count})".split()) for stratum, count in sizes],
         "truth_sources": listed(f"{name} ({count})" for name, count in sources.most_common()),
-        "birads_cuts": has_cut and listed(sorted({dataset.birads_cut for dataset in used})),
+        "birads_cuts": " or ".join(cuts),
         "corrected": int(cases["truth_corrected"].sum()),
-        "model": record.study.model,
-        "failures": int(cases["ai_failed"].sum()),
+        "model": model,
+        "threshold": model and model.is_imported and model.config.get("threshold"),
+        "failures": int(record.cases.query("case_excluded == 0")["ai_failed"].sum()),
+        "extra_images": protocol.extra_images and protocol.in_words("extra_images").lower(),
         "ai_shown": listed(_SHOWN[each] for each in record.shown),
     }
 
@@ -96,6 +99,7 @@ def _reader_facts(record: Record) -> dict[str, Any]:
         "sites": len({each.site.casefold() for each in record.members} - {""}),
         "years": years,
         "median_years": years and median(years),
+        "median_exams": joined and median(each["exams_per_year"] for each in joined),
         "specialities": [f"{kind}: {count}" for kind, count in kinds.most_common()],
         "withdrawn": int(record.readers["withdrawn"].sum()),
         "asked": listed(["a BI-RADS category", *(_ASKED[each] for each in record.protocol.asks)]),
@@ -140,8 +144,7 @@ def _flow(results: Results) -> Figure:
 
 
 def _characteristics(record: Record) -> Table:
-    cases = record.cases[record.cases["case_excluded"] == 0]
-    rows = []
+    cases, rows = record.analysed_cases, []
     for name, title in {"": "All cases", **_DESCRIBED}.items():
         values = cases[name].replace("", "unknown") if name else cases["case"].str[:0]
         for value, truth in (

@@ -121,8 +121,14 @@ def headline(results: Results) -> str:
             f"{opening}). Non-inferiority within {margin.margin:g}{unit} was {shown}{adjusted} "
             f"(one-sided {p_clause(margin.p)})."
         )
-    verdict = "is" if decision.significant else "is not"
-    return f"{opening}; {p_clause(test.p)}), which {verdict} statistically significant{adjusted}."
+    opening = f"{opening}; {p_clause(test.p)}), which"
+    if not decision.significant:
+        return f"{opening} is not statistically significant{adjusted}."
+    sides = ("reading with AI", "reading without AI")
+    if found.a == mrmc.STANDALONE:
+        sides = ("the AI", "the readers")
+    favoured = sides[primary.is_unfavourable]
+    return f"{opening} is statistically significant{adjusted} and favours {favoured}."
 
 
 def counts_sentence(results: Results) -> str:

@@ -1,7 +1,14 @@
 """Everything decided before reading starts. Needs no Django."""
 
 from readerstudy.studies.protocol.answers import Answers, Question
-from readerstudy.studies.protocol.cases import MAX_CASES, MAX_SEED, CaseList, Stratum
+from readerstudy.studies.protocol.cases import (
+    ATTRIBUTES,
+    DETAILS,
+    MAX_CASES,
+    MAX_SEED,
+    CaseList,
+    Stratum,
+)
 from readerstudy.studies.protocol.design import ARMS, ASSISTED, UNASSISTED, Design
 from readerstudy.studies.protocol.plan import Assumptions, Plan
 from readerstudy.studies.protocol.room import Room
@@ -42,6 +49,12 @@ class Protocol(Design, CaseList, Room, Answers, Surveys, Plan, Assumptions, froz
     @property
     def rates_each_breast(self) -> bool:
         return self.rated == "breast" and self.unit == "exam"
+
+    @property
+    def disclosed_attributes(self) -> list[str]:
+        """A label sheet's other columns could identify a patient, so only those in use leave."""
+        in_use = {*self.subgroups, *(name for each in self.strata for name in each.where)}
+        return list(dict.fromkeys([*ATTRIBUTES, *DETAILS, *sorted(in_use)]))
 
     def conflicts(self) -> list[str]:
         """Settings that contradict each other. A draft may have some; a launch may not."""

@@ -22,6 +22,8 @@ ATTRIBUTES = {
     "truth_source": "source of truth",
 }
 """What every case has. A label sheet's extra columns add more."""
+DETAILS = ("age", "birads_cut")
+"""Every case has these too, but they make no strata."""
 _SELF_EXPLAINING = ("dataset", "truth")
 
 

@@ -42,7 +42,7 @@ def describe_worklist(study: Study, todo: Worklist, address: Address) -> dict[st
             "session": each.session,
             "exposure": salted_hmac("exposure", str((each.reader_id, exposure(each)))).hexdigest(),
             "images": [
-                describe_image(view.image, f"{address(each)}images/{view.place}/")
+                describe_image(view.as_drawn(), f"{address(each)}images/{view.place}/")
                 | {"months_earlier": _months(view.days_earlier)}
                 for view in views
                 if view.case_id == each.case_id
@@ -67,7 +67,8 @@ def describe_case(
         ]
         ai = describe_assistance(study.model, list(predictions), protocol.ai_shows)
         ai["similar"] = similar
-    return {"ai": ai, "age": case.attributes["age"] if protocol.shows_age else ""}
+    timer = {"seconds": 0} if protocol.shows_timer else {}
+    return {"ai": ai, "age": case.attributes["age"] if protocol.shows_age else "", **timer}
 
 
 def feedback(study: Study, assignment: Assignment) -> dict[str, Any] | None:

@@ -160,8 +160,9 @@ def _address(assignment: Assignment) -> str:
 
 def describe_worklist(reader: Membership, todo: Worklist) -> dict[str, Any]:
     session = todo.upcoming[0].session if todo.upcoming else 0
-    checked = enrolment.checked_screen(reader, session, timezone.now())
-    return presenting.describe_worklist(reader.study, todo, _address) | {"checked_screen": checked}
+    check = enrolment.current_display_check(reader, session, timezone.now())
+    described = presenting.describe_worklist(reader.study, todo, _address)
+    return described | {"checked_screen": check and check.screen}
 
 
 def _open(assignment: Assignment) -> dict[str, Any]:

@@ -76,7 +76,11 @@ class ExclusionForm(DeviationForm):
     title = "Exclude a case"
     explanation = "Nobody reads it again. Its answers are kept, but not analysed."
     about = ("case",)
-    use_reserve = forms.BooleanField(label="Add a reserve from the same stratum", required=False)
+    use_reserve = forms.BooleanField(
+        label="Add a reserve from the same stratum",
+        required=False,
+        help_text="In a crossover, that can add a washout to the study’s length.",
+    )
 
     def change(self, **given: Any) -> None:
         deviations.exclude_case(**given)
@@ -109,7 +113,10 @@ class AdoptionForm(DeviationForm):
 
 class ReopeningForm(DeviationForm):
     title = "Reopen a read"
-    explanation = "The reader answers again. The new rating counts, with the first attempt’s time."
+    explanation = (
+        "The reader answers again. The new rating counts, with the first attempt’s time. In a "
+        "crossover’s first session this restarts the case’s washout, which can hold up the second."
+    )
     about = ("reader", "case")
     arm = forms.ChoiceField(choices={arm: arm for arm in ARMS}, widget=forms.RadioSelect)
 

@@ -41,7 +41,7 @@ class AccountForm(InviteForm):
 
 class SiteField(forms.CharField):
     def __init__(self) -> None:
-        help_text = "For a reader: their hospital, spelled as on its datasets."
+        help_text = "For a reader: their hospital, spelled as its cases’ site is."
         super().__init__(max_length=100, required=False, help_text=help_text)
 
 

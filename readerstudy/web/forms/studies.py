@@ -11,7 +11,7 @@ from readerstudy.library.datasets import visible_datasets
 from readerstudy.studies.candidates import Eligible
 from readerstudy.studies.models import Study
 from readerstudy.studies.protocol import Stratum, files
-from readerstudy.studies.protocol.cases import ATTRIBUTES, MAX_STRATA, CaseList
+from readerstudy.studies.protocol.cases import ATTRIBUTES, DETAILS, MAX_STRATA, CaseList
 from readerstudy.studies.roles import coordinated_studies
 from readerstudy.web.forms.protocol import SectionForm
 
@@ -76,7 +76,7 @@ class CasesForm(SectionForm):
         self._stored = study.protocol.strata
 
     def offer_attributes(self, extra: Sequence[str]) -> None:
-        named = {name: name for name in sorted(set(extra) - {"age"})}
+        named = {name: name for name in sorted(set(extra) - set(DETAILS))}
         self.fields["by"].choices = ATTRIBUTES | named | ATTRIBUTES  # type: ignore[attr-defined]
 
     def sized_rows(self) -> list[tuple[Stratum, str]]:

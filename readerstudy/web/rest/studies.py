@@ -100,10 +100,10 @@ class Studies(Resource):
         member = roles.add_member(study, **self.given(of.NewMemberSerializer), actor=self.user)
         return Response(of.MemberSerializer(member).data, 201)
 
-    @operation("post", of.RemovalSerializer, {204: None})
+    @operation("post", of.MemberKeySerializer, {204: None})
     def remove_member(self, request: Request, **_: Any) -> Response:
         members = self.coordinated().memberships
-        member = get_object_or_404(members, pk=self.given(of.RemovalSerializer)["member"])
+        member = get_object_or_404(members, pk=self.given(of.MemberKeySerializer)["member"])
         roles.remove_member(member, self.user)
         return Response(status=204)
 
@@ -133,6 +133,17 @@ class Studies(Resource):
     @operation("get", gives=of.ProgressSerializer(many=True))
     def progress(self, request: Request, **_: Any) -> Response:
         return self.paged(monitoring.reader_progress(self.coordinated()), of.ProgressSerializer)
+
+    @operation("get", gives=of.LoggedReadSerializer(many=True), parameters=[of.MemberKeySerializer])
+    def reading_log(self, request: Request, **_: Any) -> Response:
+        """One reader’s reads so far, without their answers."""
+        readers, wanted = (
+            roles.readers(self.coordinated()),
+            of.MemberKeySerializer(data=request.query_params),
+        )
+        wanted.is_valid(raise_exception=True)
+        reader = get_object_or_404(readers, pk=wanted.validated_data["member"])
+        return self.paged(monitoring.reading_log(reader), of.LoggedReadSerializer)
 
     @operation("get", gives=of.FlagSerializer(many=True))
     def flags(self, request: Request, **_: Any) -> Response:
@@ -171,7 +182,8 @@ class Studies(Resource):
     @operation("get", gives=DOCUMENT, parameters=[of.ReadFilterSerializer, *_PAGING])
     def reads(self, request: Request, **_: Any) -> Response:
         """The rows of the export’s reads.csv."""
-        reads = stored_record(self.unblinded()).compared
+        reads = stored_record(study := self.unblinded()).compared
+        record(self.user, "exported", study, kind="reads")
         wanted = of.ReadFilterSerializer(data=request.query_params)
         wanted.is_valid(raise_exception=True)
         for column, value in wanted.validated_data.items():

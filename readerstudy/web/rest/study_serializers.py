@@ -49,10 +49,15 @@ class DesignSerializer(serializers.Serializer):
 class CaseSerializer(serializers.ModelSerializer):
     name = serializers.CharField(source="__str__")
     malignant = serializers.BooleanField()
+    attributes = serializers.SerializerMethodField()
 
     class Meta:
         model = Case
         fields = ["id", "name", "purpose", "exam", "side", "malignant", "attributes", "is_excluded"]
+
+    def get_attributes(self, case: Case) -> dict[str, str]:
+        disclosed = case.study.protocol.disclosed_attributes
+        return {name: value for name, value in case.attributes.items() if name in disclosed}
 
 
 class MemberSerializer(serializers.ModelSerializer):
@@ -69,7 +74,7 @@ class NewMemberSerializer(serializers.Serializer):
     site = serializers.CharField(max_length=100, allow_blank=True, default="")
 
 
-class RemovalSerializer(serializers.Serializer):
+class MemberKeySerializer(serializers.Serializer):
     member = serializers.IntegerField()
 
 
@@ -82,6 +87,15 @@ class ProgressSerializer(serializers.Serializer):
     rushed = serializers.IntegerField()
     interrupted = serializers.IntegerField()
     last_answer_at = serializers.DateTimeField(allow_null=True)
+
+
+class LoggedReadSerializer(serializers.Serializer):
+    number = serializers.IntegerField(help_text="The case’s, as the reader saw it.")
+    reader = serializers.IntegerField(source="assignment.reader_id")
+    case = serializers.IntegerField(source="assignment.case_id")
+    arm = serializers.CharField(source="assignment.arm")
+    answered_at = serializers.DateTimeField()
+    remarks = serializers.ListField(child=serializers.CharField())
 
 
 class FlagSerializer(serializers.Serializer):

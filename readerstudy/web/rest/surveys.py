@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from typing import Any
 
 from django.db import transaction
@@ -43,6 +44,7 @@ class ResponseFileSerializer(serializers.Serializer):
     by = serializers.CharField(required=False, help_text="The column of groups.")
     person = serializers.CharField(required=False, help_text="The column of people, for pairing.")
     sheet = serializers.CharField(required=False)
+    previewed = serializers.CharField(default="", help_text="From the preview, to store them.")
 
 
 class AnalysisChoiceSerializer(serializers.Serializer):
@@ -86,12 +88,21 @@ class Surveys(Resource):
 
     @operation("post", {"multipart/form-data": ResponseFileSerializer}, DOCUMENT)
     def responses(self, request: Request, **_: Any) -> Response:
-        """Import a file of responses."""
+        """Preview a file of responses. Send it again with the reply’s `previewed` to store it."""
         survey, given = self.get_object(), self.given(ResponseFileSerializer)
-        data = given.pop("file").read(tables.MAX_BYTES + 1)
-        layout = ueq.Layout(questionnaire=survey.questionnaire_name, **given)
-        managing.import_responses(survey, file := ueq.read_responses(data, layout), self.user)
-        return Response({"imported": len(file.responses), "notes": file.notes})
+        data, previewed = given.pop("file").read(tables.MAX_BYTES + 1), given.pop("previewed")
+        file = ueq.read_responses(data, ueq.Layout(survey.questionnaire_name, **given))
+        managing.check_import(survey, file)
+        if is_stored := previewed == managing.digest(file):
+            managing.import_responses(survey, file, self.user)
+        found = {"responses": len(file.responses), "notes": file.notes, "stored": is_stored}
+        mapping = list(map(asdict, file.mapping))
+        return Response(found | {"mapping": mapping, "previewed": managing.digest(file)})
+
+    @operation("post")
+    def remove_imported(self, request: Request, survey_id: int) -> Response:
+        managing.remove_imported(self.get_object(), self.user)
+        return self.described(survey_id)
 
     @operation("post")
     def close(self, request: Request, survey_id: int) -> Response:
@@ -107,5 +118,6 @@ class Surveys(Resource):
     @extend_schema(parameters=[OpenApiParameter("by", enum=list(GROUPINGS))])
     @operation("get", gives=DOCUMENT)
     def results(self, request: Request, **_: Any) -> Response:
-        report = findings_of(self.get_object()).report(request.query_params.get("by", ""))
-        return Response(report.as_dict())
+        findings = findings_of(self.get_object())
+        report = findings.report(request.query_params.get("by", "group"))
+        return Response(report.as_dict() | {"comments": findings.comments})

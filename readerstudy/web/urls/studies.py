@@ -13,6 +13,7 @@ urlpatterns = [
     path(f"{STUDY}/protocol/<name>/", protocol.section, name="study-section"),
     path(f"{STUDY}/people/", members.members, name="study-people"),
     path(f"{STUDY}/people/<int:membership_id>/", members.member, name="study-member"),
+    path(f"{STUDY}/people/<int:membership_id>/reads/", studies.reading_log, name="reading-log"),
     path(f"{STUDY}/deviations/", deviations.deviations, name="study-deviations"),
     path(f"{STUDY}/deviations/<kind>/", deviations.new_deviation, name="new-deviation"),
     path(f"{STUDY}/audit/", audit.study_trail, name="study-audit"),

@@ -18,8 +18,10 @@ def deviations(request: HttpRequest, study_id: int) -> HttpResponse:
         "kinds": {kind: form.title for kind, form in FORMS.items() if kind != "adoption"},
         "library_changes": [
             (case, describe_truth(case.truth), describe_truth(truth), truth != case.truth)
-            for case, truth, has_other_images in changes
-            if not case.is_excluded and (has_other_images or truth != case.drawn_truth)
+            for change in changes
+            for case, truth in [(change.case, change.truth)]
+            if not case.is_excluded
+            and (change.has_other_images or truth not in (case.drawn_truth, case.truth))
         ],
     }
     return render(request, "studies/deviations.html", context)

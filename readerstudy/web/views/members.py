@@ -18,13 +18,15 @@ def members(request: HttpRequest, study_id: int) -> HttpResponse:
     known = MemberForm(request.POST if "add" in request.POST else None, study)
     new = NewMemberForm(request.POST if "invite" in request.POST else None, study)
     if known.is_valid() or new.is_valid():
-        with refusals_shown(request), transaction.atomic():
-            person = new.instance if new.is_bound else known.cleaned_data["person"]
-            if new.is_bound:
-                invite(person, actor)
-            chosen = (new if new.is_bound else known).cleaned_data
-            for role in chosen["roles"]:
-                add_member(study, person, role, actor, chosen.get("site", ""))
+        person = new.instance if new.is_bound else known.cleaned_data["person"]
+        chosen = (new if new.is_bound else known).cleaned_data
+        with refusals_shown(request):
+            with transaction.atomic():
+                if new.is_bound:
+                    invite(person, actor)
+                for role in chosen["roles"]:
+                    add_member(study, person, role, actor, chosen.get("site", ""))
+            # Only now, since a slow mail server must not hold the database.
             if new.is_bound:
                 show_invitation(request, person)
         return redirect("study-people", study.pk)

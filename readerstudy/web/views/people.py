@@ -1,6 +1,7 @@
 """Setting up, signing in, invitations and the administrator's list of people."""
 
 from ipaddress import ip_address
+from typing import Any
 
 from allauth.account.views import login as allauth_login
 from allauth.account.views import password_reset
@@ -22,6 +23,7 @@ from knox.models import AuthToken
 from readerstudy.accounts import people, tokens
 from readerstudy.accounts.mail import can_send_email, send_email
 from readerstudy.accounts.models import User
+from readerstudy.audit.models import record
 from readerstudy.studies.roles import refuse_if_unblinded
 from readerstudy.web.access import (
     administrator,
@@ -80,6 +82,10 @@ class Invitation(SuccessMessageMixin, PasswordResetConfirmView):
     success_url = reverse_lazy("account_login")
     success_message = "Your password is set. Sign in with it."
 
+    def form_valid(self, form: Any) -> HttpResponse:
+        record(form.user, "set a password by link", form.user)
+        return super().form_valid(form)
+
 
 def send_invitation(request: HttpRequest, user: User) -> tuple[str, bool]:
     """The link, and whether it was emailed."""
@@ -111,11 +117,12 @@ def person(request: HttpRequest, user_id: int) -> HttpResponse:
     data = request.POST if "save" in request.POST else None
     form = AccountForm(data, instance=User.objects.get(pk=user_id))
     if request.method == "POST" and not form.errors:
-        with refusals_shown(request), transaction.atomic():
+        with refusals_shown(request):
             if form.is_bound:
-                people.change_account(user, actor, **form.cleaned_data)
-                if "is_superuser" in form.changed_data:
-                    refuse_if_unblinded(user)
+                with transaction.atomic():
+                    people.change_account(user, actor, **form.cleaned_data)
+                    if "is_superuser" in form.changed_data:
+                        refuse_if_unblinded(user)
             elif "second_factor" in request.POST:
                 people.reset_second_factor(user, actor)
                 messages.success(request, f"{user} can sign in with their password alone.")

@@ -2,7 +2,7 @@
 
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from readerstudy.reading import monitoring
@@ -50,6 +50,13 @@ def _readiness(study: Study) -> dict[str, object]:
         "predictions_failed": sum(bool(made and made.failure) for made in predictions),
         "forecast": forecast(study),
     }
+
+
+def reading_log(request: HttpRequest, study_id: int, membership_id: int) -> HttpResponse:
+    study = study_as(request, study_id, Role.COORDINATOR)
+    reader = get_object_or_404(readers(study), pk=membership_id)
+    context = {"study": study, "reader": reader, "log": monitoring.reading_log(reader)}
+    return render(request, "studies/log.html", context | {"here": "study"})
 
 
 @require_POST

@@ -21,7 +21,7 @@ from readerstudy.studies.surveying import managed_surveys
 from readerstudy.surveys import managing
 from readerstudy.surveys.findings import compare, findings_of
 from readerstudy.surveys.models import Survey
-from readerstudy.web.access import coordinator, refusals_shown, signed_in, submitted
+from readerstudy.web.access import coordinator, public_address, refusals_shown, signed_in, submitted
 from readerstudy.web.forms.surveys import ChoicesForm, InviteForm, LinksForm, SurveyForm
 from readerstudy.web.survey_downloads import DOWNLOADS, survey_download
 
@@ -35,7 +35,9 @@ def managed_survey(request: HttpRequest, survey_id: int | str) -> Survey:
 
 
 def index(request: HttpRequest) -> HttpResponse:
-    surveys = managed_surveys(coordinator(request)).annotate(answered=Count("responses"))
+    surveys = managed_surveys(signed_in(request)).annotate(answered=Count("responses"))
+    if not surveys.exists():
+        coordinator(request)
     return render(request, "surveys/list.html", {"surveys": surveys.order_by("-pk")})
 
 
@@ -63,6 +65,9 @@ def manage(request: HttpRequest, survey_id: int) -> HttpResponse:
         if linking.is_valid():
             managing.make_links(survey, linking.cleaned_data["count"], user)
             return redirect("survey-links", survey.pk)
+        if "remove_imported" in request.POST:
+            managing.remove_imported(survey, user)
+            return redirect(request.path)
         if "close" in request.POST:
             managing.close_survey(survey, user)
             return redirect("survey-results", survey.pk)
@@ -79,10 +84,9 @@ def manage(request: HttpRequest, survey_id: int) -> HttpResponse:
 
 def links(request: HttpRequest, survey_id: int) -> HttpResponse:
     survey = managed_survey(request, survey_id)
-    site = settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
     cards = []
     for ticket in survey.tickets.filter(user=None, survey__is_closed=False):
-        address = site + reverse("survey-link", args=[ticket.token])
+        address = public_address(request, reverse("survey-link", args=[ticket.token]))
         # A fixed mask spares the search among eight, which takes most of the time.
         code = segno.make_qr(address, error="m", mask=2).svg_data_uri(light="white", omitsize=True)
         cards.append((address, code, ticket.is_used and not survey.is_anonymous))
@@ -103,7 +107,6 @@ def results(request: HttpRequest, survey_id: int) -> HttpResponseBase:
     context: dict[str, Any] = {"survey": survey, "form": form, "others": others}
     try:
         findings = findings_of(survey)
-        # An imported file's groups are often different products, which must not pass for one.
         by = request.GET.get("by", "group")
         context |= {"findings": findings, "by": by}
         report = findings.report(by)

@@ -19,13 +19,15 @@ ALLOWED = {
     routes("models", "detail cancel resume predict predictions"): WITH_THE_DATASET,
     "rest-benchmarks-detail": WITH_THE_DATASET,
     routes("imports", "detail files preview start report"): {"coordinator"},
-    routes("surveys", "detail respondents responses close analysis results"): {"coordinator"},
+    routes("surveys", "detail respondents responses remove-imported close analysis results"): {
+        "coordinator"
+    },
     "rest-jobs-detail": {"coordinator"},
     routes("studies", "detail results reads export"): {"coordinator", "researcher"},
     routes(
         "studies",
         "design draw cases members remove-member check rehearsal launch progress flags deviations "
-        "audit lock",
+        "reading-log audit lock",
     ): {"coordinator"},
 }
 

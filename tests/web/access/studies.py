@@ -4,7 +4,7 @@ from tests.web.access import COORDINATORS
 ALLOWED = {
     "new-study": COORDINATORS,
     "study study-action study-protocol study-protocol-file study-section study-people "
-    "study-member study-deviations new-deviation study-audit": {"coordinator"},
+    "study-member reading-log study-deviations new-deviation study-audit": {"coordinator"},
 }
 
 

@@ -33,10 +33,10 @@ class Command(ProductCommand):
         ]
         files = {"checked": checked, "faults": faults, "erased": erased}
         self.report({"intact": intact, "studies": outcomes, "files": files}, "\n".join(lines))
+        if not all(all(parts.values()) for parts in outcomes.values()):
+            raise InputError("Stored data no longer match their fingerprint.")
         if faults:
             raise InputError("Stored files are missing or damaged.")
-        if not intact:
-            raise InputError("Stored data no longer match their fingerprint.")
 
 
 def _check_files(study: Study | None) -> tuple[int, dict[str, str]]:

@@ -30,6 +30,7 @@ import { showTimer, watchPresence } from "./presence.js";
  * @property {number} practice_total
  * @property {Assignment[]} upcoming
  * @property {string} unlocks_at
+ * @property {string} all_unlock_at
  * @property {boolean} started
  * @property {string | null} checked_screen
  *
@@ -58,7 +59,7 @@ let askedAt = 0;
  * @returns {Promise<Opened>}
  */
 async function open(worklist, askFirst) {
-  const { upcoming, done, total, started, checked_screen } = worklist;
+  const { upcoming, done, total, started } = worklist;
   const [assignment] = upcoming;
   viewer.show();
   const loading = cases.hangingOf(assignment).loadFitted();
@@ -68,8 +69,9 @@ async function open(worklist, askFirst) {
       panel: "briefing",
       actions: { enter: done ? "Continue" : "Start" },
     });
-    if (config.display_check && checked_screen !== screenName()) {
+    if (needsDisplayCheck(worklist)) {
       await checkDisplay(assignment.session);
+      worklist.checked_screen = screenName();
     }
   }
   showGate("Loading images…");
@@ -80,6 +82,11 @@ async function open(worklist, askFirst) {
   await loading.finally(() => clearTimeout(slow));
   askedAt = performance.now();
   return persistently(() => request(`${assignment.url}open/`, {}), showOffline);
+}
+
+/** A sitting that begins on a case left open gets its check after that case. @param {Worklist} worklist */
+function needsDisplayCheck({ checked_screen }) {
+  return Boolean(config.display_check) && checked_screen !== screenName();
 }
 
 /** @param {Assignment} assignment @param {Notebook} notebook @param {string} event */
@@ -149,7 +156,8 @@ function afterPaint(action) {
 }
 
 /** @param {Worklist} worklist @param {Notebook} notebook @returns {Promise<Turn>} */
-async function send({ upcoming: [assignment, next] }, notebook) {
+async function send(worklist, notebook) {
+  const [assignment, next] = worklist.upcoming;
   let wasDelayed = false;
   const onDelay = () => {
     wasDelayed = true;
@@ -160,14 +168,22 @@ async function send({ upcoming: [assignment, next] }, notebook) {
   };
   /** @param {boolean} openNext @returns {Promise<Turn>} */
   const post = (openNext) =>
-    request(`${assignment.url}answer/`, { ...notebook.entry, open_next: openNext ? next.url : "" });
+    request(`${assignment.url}answer/`, {
+      ...notebook.entry,
+      open_next: openNext ? next.url : "",
+    }).catch((error) => {
+      // Refused for good, so it must not be sent again if the read is ever reopened.
+      if (error instanceof Refusal && error.status === 409) notebook.discard();
+      throw error;
+    });
   let wantsPause = false;
   find("#pause").onclick = () => {
     wantsPause = true;
   };
 
   const isReveal = next?.exposure === assignment.exposure;
-  const goesOn = isReveal || (assignment.session > 0 && !isPressed(stopAfter));
+  const mustStop = !assignment.session || isPressed(stopAfter) || needsDisplayCheck(worklist);
+  const goesOn = isReveal || !mustStop;
   const opensNext = Boolean(next && goesOn && cases.isReady(next));
   const slow = setTimeout(onDelay, SLOW_MS);
   askedAt = performance.now();
@@ -194,7 +210,7 @@ async function readAll() {
     find("#progress").textContent = assignment.session
       ? `Case ${worklist.done + 1} of ${worklist.total}`
       : `Practice ${worklist.practice_done + 1} of ${worklist.practice_total}`;
-    const notebook = new Notebook(assignment.url);
+    const notebook = new Notebook(assignment.url, worklist.started);
     const wasLeftUnsent = Boolean(notebook.entry.key);
     if (wasLeftUnsent) {
       notebook.noteInterruption("connection");
@@ -210,6 +226,7 @@ async function readAll() {
     const next = turn.worklist.upcoming.at(0);
     if (next?.exposure === assignment.exposure) continue;
     askFirst = wasLeftUnsent || isPressed(stopAfter) || next?.session !== assignment.session;
+    askFirst ||= needsDisplayCheck(turn.worklist);
     setPressed(stopAfter, false);
     viewer.mode = "pan";
   }
@@ -217,15 +234,15 @@ async function readAll() {
 }
 
 /** @param {Worklist} worklist */
-function showEnd({ state, done, total, unlocks_at }) {
+function showEnd({ state, done, total, unlocks_at, all_unlock_at }) {
   viewer.show();
   find("#progress").textContent = `${done} of ${total} read`;
   if (state === "washout") {
-    const when = new Date(unlocks_at).toLocaleString(undefined, {
-      dateStyle: "full",
-      timeStyle: "short",
-    });
-    const text = `Your answers are saved. The next case unlocks on ${when}.`;
+    const [first, last] = [unlocks_at, all_unlock_at].map((at) =>
+      new Date(at).toLocaleString(undefined, { dateStyle: "full", timeStyle: "short" }),
+    );
+    const rest = first === last ? "" : `, and all of them by ${last}`;
+    const text = `Your answers are saved. The next case unlocks on ${first}${rest}.`;
     return showGateOrCorrect("That is all for now", { text });
   }
   if (state !== "finished") return showGate("This study is closed");

@@ -21,9 +21,10 @@ export class Notebook {
   /** @type {Entry} */
   entry;
 
-  /** @param {string} assignmentUrl */
-  constructor(assignmentUrl) {
+  /** @param {string} assignmentUrl @param {boolean} isStarted If not, any notes are of an earlier attempt. */
+  constructor(assignmentUrl, isStarted) {
     this.#name = `read:${assignmentUrl}`;
+    if (!isStarted) this.discard();
     const blank = {
       answer: config.has_marks ? { marks: [] } : {},
       interruptions: [],

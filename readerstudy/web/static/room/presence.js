@@ -44,9 +44,9 @@ export function watchPresence(assignmentUrl, notebook, assistance) {
 
   const timer = setInterval(() => {
     account();
-    checkIdle();
+    const beat = { event: "heartbeat", has_input: !checkIdle(), ...notebook.report };
     // A lost heartbeat needs no handling here: the server sees the gap.
-    request(`${assignmentUrl}clock/`, { event: "heartbeat", ...notebook.report }).catch(() => {});
+    request(`${assignmentUrl}clock/`, beat).catch(() => {});
   }, 1000 * config.heartbeat_seconds);
 
   return () => {
