@@ -1,7 +1,8 @@
 """Intervals and tests for models, which allow for a patient's cases being alike."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,18 +35,35 @@ def bootstrap(measure: Measure, patients: ArrayLike, seed: int = 0) -> dict[str,
     }
 
 
-def bootstrap_means(
-    values: Sequence[Mapping[str, float]], patients: ArrayLike
-) -> dict[str, Estimate | None]:
-    """Each measure's mean over the cases for which it is not NaN."""
+def over_folds(measure: Measure, folds: Sequence[Hashable]) -> dict[str, dict[str, float] | None]:
+    """Each measure's mean and SD, given each case's fold. None unless every fold has a value."""
+    members = [[own == fold for own in folds] for fold in dict.fromkeys(folds)]
+    return {
+        name: {"mean": float(values.mean()), "sd": float(values.std(ddof=1))}
+        if len(values) > 1 and not np.isnan(values).any()
+        else None
+        for name, values in measure(np.array(members, dtype=float)).items()
+    }
+
+
+def summarise(
+    measure: Measure, patients: ArrayLike, folds: Sequence[Hashable]
+) -> dict[str, dict[str, Any] | None]:
+    """Each measure of all cases pooled, with its interval and its spread `over_folds`."""
+    spreads = over_folds(measure, folds)
+    return {
+        name: pooled.as_dict() | {"over_folds": spreads[name]} if pooled else None
+        for name, pooled in bootstrap(measure, patients).items()
+    }
+
+
+def means(values: Sequence[Mapping[str, float]]) -> Measure:
+    """Each figure's mean over the cases for which it is not NaN."""
     columns = {name: np.array([own[name] for own in values], dtype=float) for name in values[0]}
-    return bootstrap(
-        lambda weights: {
-            name: ratio(weights @ np.nan_to_num(column), weights @ ~np.isnan(column))
-            for name, column in columns.items()
-        },
-        patients,
-    )
+    return lambda weights: {
+        name: ratio(weights @ np.nan_to_num(column), weights @ ~np.isnan(column))
+        for name, column in columns.items()
+    }
 
 
 def _interval(value: float, resampled: Floats) -> Estimate | None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 from readerstudy.ai.catalogue import count_seen, request_predictions, stored_predictions
 from readerstudy.ai.models import Prediction
@@ -56,7 +57,7 @@ def assistance_of(study: Study) -> Iterator[tuple[Case, list[Prediction]]]:
     outsiders = _outsiders(study, [p for own in by_case.values() for p in own] if wanted else [])
     for case, predictions in by_case.items():
         case.similar = [
-            {"side": prediction.breast.side, "pixel_hash": outsiders[each["image"]], **each}
+            {"side": prediction.breast.side, **each, **outsiders[each["image"]]}
             for prediction in (predictions if wanted else [])
             for each in [s for s in prediction.similar if s["image"] in outsiders][
                 :SIMILAR_PER_BREAST
@@ -65,12 +66,20 @@ def assistance_of(study: Study) -> Iterator[tuple[Case, list[Prediction]]]:
         yield case, predictions
 
 
-def _outsiders(study: Study, predictions: list[Prediction]) -> dict[int, str]:
-    """The pixel hashes of similar images that can be shown without telling a case's truth."""
+def _outsiders(study: Study, predictions: list[Prediction]) -> dict[int, dict[str, Any]]:
+    """The similar images that can be shown without telling a case's truth.
+
+    Since the prediction, an image may have been held back, or its diagnosis corrected.
+    """
     people = People()
     own = people.persons(study.cases.values_list("patient", flat=True))
     keys = {each["image"] for prediction in predictions for each in prediction.similar}
-    rows = Image.objects.filter(pk__in=keys).values_list(
-        "pk", "pixel_hash", "breast__exam__patient"
+    shown = Image.objects.current().filter(is_held=False, breast__malignant__isnull=False)
+    rows = shown.filter(pk__in=keys).values_list(
+        "pk", "pixel_hash", "breast__malignant", "breast__exam__patient"
     )
-    return {key: digest for key, digest, patient in rows if people.person(patient) not in own}
+    return {
+        key: {"pixel_hash": digest, "malignant": malignant}
+        for key, digest, malignant, patient in rows
+        if people.person(patient) not in own
+    }

@@ -1,4 +1,5 @@
 import json
+from statistics import fmean, stdev
 
 import pytest
 from django.core.management import call_command
@@ -6,6 +7,7 @@ from django.urls import reverse
 from sklearn.metrics import roc_auc_score
 
 from evaluation.errors import InputError
+from readerstudy.ai.benchmark import report
 from readerstudy.ai.benchmark.cases import start_benchmark
 from readerstudy.ai.models import IMPORTED, AiModel, Benchmark
 from readerstudy.library.models import Breast
@@ -86,6 +88,26 @@ def test_marks_and_outlines_are_scored_against_the_librarys_lesions(capsys, tmp_
     assert (tmp_path / "froc.svg").exists()
     groups = {group["value"]: group["models"][0]["auc"] for group in result["subgroups"]}
     assert (groups["B"]["estimate"], groups["D"]) == (1, None)
+
+
+def test_a_cross_validated_model_is_also_measured_fold_by_fold():
+    dataset = make_dataset(patients=16)
+    model = trained([dataset], "Folded", folds=3)
+    mark = {"view": "CC", "box": BOX, "contour": OUTLINE, "kind": "mass", "score": 0.5}
+    model.predictions.filter(fold=model.members()[0], breast__malignant=True).update(marks=[mark])
+    result = result_of([model, vendor(dataset, "Vendor")])
+
+    aucs = [
+        roc_auc_score(*zip(*own.values_list("breast__malignant", "score"), strict=True))
+        for own in (model.predictions.filter(fold=fold) for fold in model.members())
+    ]
+    (table,) = (each for each in report.tables(result) if "folds" in each.title)
+    rows = {label.text: cell.text for label, cell in table.rows}
+    assert table.header == ["Figure", "Folded"]
+    assert rows["AUC"] == f"{fmean(aucs):.3f} ± {stdev(aucs):.3f}"
+    # One fold finds its cancers in one view of two, and the other folds mark nothing.
+    assert rows["Dice"] == rows["Found at 1 false"] == "0.167 ± 0.289"
+    assert "HD95 (mm)" not in rows
 
 
 def test_no_common_held_out_patients_is_refused_at_once():

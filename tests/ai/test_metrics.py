@@ -10,7 +10,7 @@ from sklearn import metrics
 from evaluation import segmentation
 from evaluation.detection import Detections, MarkedImage, Region
 from evaluation.metrics import Outcomes
-from evaluation.model_uncertainty import bootstrap, delong
+from evaluation.model_uncertainty import bootstrap, delong, means, over_folds
 
 CASES = st.lists(st.tuples(st.booleans(), st.integers(0, 10), st.integers(1, 3)), max_size=30)
 
@@ -73,6 +73,15 @@ def test_the_bootstrap_agrees_with_scipys():
     expected = stats.bootstrap([correct], np.mean, method="percentile", rng=0).confidence_interval
     ours = bootstrap(model.measures, range(300))["accuracy"]
     assert (ours.ci_low, ours.ci_high) == pytest.approx(tuple(expected), abs=0.007)
+
+
+def test_the_spread_over_folds_needs_a_value_from_each_of_several():
+    measure = means(
+        [{"dice": d, "hd95": h} for d, h in [(0, np.nan), (0.2, 1), (0.6, 3), (0.8, 2)]]
+    )
+    spreads = over_folds(measure, "abbc")
+    assert spreads == {"dice": pytest.approx({"mean": 0.4, "sd": 0.4}), "hd95": None}
+    assert over_folds(measure, [None] * 4) == {"dice": None, "hd95": None}
 
 
 def test_froc_and_average_precision_by_hand():

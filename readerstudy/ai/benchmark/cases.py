@@ -20,6 +20,8 @@ from readerstudy.library.identity import People
 from readerstudy.library.models import Breast, Dataset, Side
 
 MAX_MODELS = 7
+MARKED_LESIONS = ("Lesions", "marked")
+"""The subgroup whose AUC is that of benign against malignant."""
 _AGE_BANDS = ((50, "under 50"), (70, "50 to 69"), (200, "70 and over"))
 
 

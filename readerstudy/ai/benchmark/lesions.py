@@ -9,8 +9,7 @@ from django.db.models import prefetch_related_objects
 
 from evaluation import segmentation
 from evaluation.detection import Detections, MarkedImage, Region, contains
-from evaluation.estimates import Estimate
-from evaluation.model_uncertainty import bootstrap, bootstrap_means
+from evaluation.model_uncertainty import Measure, means, summarise
 from readerstudy.ai.benchmark.cases import Case
 from readerstudy.ai.grids import peak
 from readerstudy.ai.models import Prediction
@@ -21,7 +20,7 @@ _MASK_ROWS = 1024
 
 @dataclass
 class LesionScores:
-    estimates: dict[str, dict[str, Estimate | None]] = field(default_factory=dict)
+    estimates: dict[str, dict[str, Any]] = field(default_factory=dict)
     """By section: `heatmaps`, `outlines`, `marks`, and `marks: KIND`."""
     counts: dict[str, int] = field(default_factory=dict)
     """What each section rests on."""
@@ -59,6 +58,10 @@ def score_lesions(cases: Sequence[Case], answers: Sequence[Sequence[Prediction]]
     return scores
 
 
+def _summary(measure: Measure, views: Sequence[_View]) -> dict[str, Any]:
+    return summarise(measure, [v.person for v in views], [v.prediction.fold_id for v in views])
+
+
 def _add_heatmaps(scores: LesionScores, views: Sequence[_View]) -> None:
     own = [view for view in views if view.cancers]
     if not any(view.prediction.heatmaps for view in own):
@@ -69,7 +72,7 @@ def _add_heatmaps(scores: LesionScores, views: Sequence[_View]) -> None:
         point = peak(heatmap) if heatmap else None
         hits.append(point is not None and any(contains(c.box, *point) for c in view.cancers))
     values = [{"peak_in_box": float(hit)} for hit in hits]
-    scores.estimates["heatmaps"] = bootstrap_means(values, [view.person for view in own])
+    scores.estimates["heatmaps"] = _summary(means(values), own)
     scores.counts["heatmaps"] = len(own)
 
 
@@ -91,7 +94,7 @@ def _add_marks(scores: LesionScores, views: Sequence[_View]) -> None:
         sections |= {f"marks: {k}": [image.of_kind(k) for image in images] for k in sorted(kinds)}
     for name, section in sections.items():
         detections = Detections.match(section)
-        scores.estimates[name] = bootstrap(detections.measures, [view.person for view in own])
+        scores.estimates[name] = _summary(detections.measures, own)
         scores.counts[name] = int(detections.lesions.sum())
     scores.froc = np.array(Detections.match(images).froc()).tolist()
 
@@ -115,5 +118,5 @@ def _add_outlines(scores: LesionScores, views: Sequence[_View]) -> None:
         marked = segmentation.rasterise((m["contour"] for m in view.marks if m["contour"]), shape)
         distance = segmentation.hd95(truth, marked, (image.spacing_mm or np.nan) / scale)
         values.append(segmentation.overlap(truth, marked) | {"hd95_mm": distance})
-    scores.estimates["outlines"] = bootstrap_means(values, [view.person for view in own])
+    scores.estimates["outlines"] = _summary(means(values), own)
     scores.counts["outlines"] = len(own)

@@ -1,5 +1,6 @@
 """A finished benchmark as tables and plots, the same for the page and the command."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from evaluation.detection import FALSE_MARK_RATES
 from evaluation.estimates import format_p
 from evaluation.metrics import MEASURES, Outcomes
 from evaluation.resources import read_fixture
+from readerstudy.ai.benchmark.cases import MARKED_LESIONS
 from readerstudy.ai.models import Benchmark
 from readerstudy.ai.reports import NO_FIGURE, as_text, figure
 
@@ -61,7 +63,7 @@ def summary(benchmark: Benchmark) -> str:
 
 
 def tables(result: Result) -> list[Table]:
-    every = [*_performance(result), *_lesions(result), *_context(result)]
+    every = [*_performance(result), *_lesions(result), _folds(result), *_context(result)]
     return [table for table in every if table.rows]
 
 
@@ -151,6 +153,33 @@ def _lesions(result: Result) -> Iterator[Table]:
     )
 
 
+def _folds(result: Result) -> Table:
+    marked = [g for g in result["subgroups"] if (g["attribute"], g["value"]) == MARKED_LESIONS]
+    spreads: dict[str, dict[int, Result]] = defaultdict(dict)
+    for at, model in enumerate(result["models"]):
+        sections = [
+            (model["measures"], MEASURES),
+            *((group["models"][at], {"auc": "AUC among marked lesions"}) for group in marked),
+            (model["lesions"].get("marks", {}), _MARK_MEASURES | {"precision": "Marks’ precision"}),
+            (model["lesions"].get("outlines", {}), _OUTLINE_MEASURES),
+        ]
+        for estimates, measures in sections:
+            for name, label in measures.items():
+                if spread := (estimates.get(name) or {}).get("over_folds"):
+                    spreads[label][at] = spread
+    columns = sorted({at for own in spreads.values() for at in own})
+    return Table(
+        "Mean ± SD over the folds",
+        ["Figure", *(result["models"][at]["name"] for at in columns)],
+        [
+            [Cell(label), *(_spread(own.get(at)) for at in columns)]
+            for label, own in spreads.items()
+        ],
+        "Each fold is measured on its own test patients; the other tables pool them. A figure is "
+        "given only if every fold has a basis for it.",
+    )
+
+
 def _context(result: Result) -> Iterator[Table]:
     yield Table(
         "Subgroups",
@@ -201,6 +230,10 @@ def _subgroup(group: Result) -> Cell:
 
 def _p_value(difference: Result) -> str:
     return NO_FIGURE if difference["p"] is None else format_p(difference["p"])
+
+
+def _spread(spread: Result | None) -> Cell:
+    return Cell("{mean:.3f} ± {sd:.3f}".format(**spread) if spread else NO_FIGURE)
 
 
 def _cost(name: str, cost: Result) -> list[Cell]:

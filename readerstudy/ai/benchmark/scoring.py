@@ -1,15 +1,14 @@
 """A benchmark's figures, from stored predictions."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from evaluation.estimates import Estimate
 from evaluation.metrics import Outcomes
-from evaluation.model_uncertainty import bootstrap, delong
+from evaluation.model_uncertainty import delong, summarise
 from readerstudy.ai.benchmark.cases import Case
 from readerstudy.ai.benchmark.lesions import score_lesions
 from readerstudy.ai.catalogue import stored_predictions
@@ -27,16 +26,15 @@ def score(models: Sequence[AiModel], cases: Sequence[Case]) -> tuple[dict[str, A
     persons = [case.person for case in scored]
     outcomes = [_outcomes(m, scored, own) for m, own in zip(models, answers, strict=True)]
     outcomes[0].require_both_classes()
+    folds = [[first.fold_id for first, *_ in own] for own in answers]
     entries = [
         {
             "id": model.pk,
             "name": model.name,
             "is_verified": model.is_verified,
             "failed": found[at].count([]),
-            "measures": _as_json(bootstrap(outcomes[at].measures, persons)),
-            "lesions": {
-                section: _as_json(each) for section, each in lesions.estimates.items() if each
-            },
+            "measures": summarise(outcomes[at].measures, persons, folds[at]),
+            "lesions": lesions.estimates,
             "lesion_counts": lesions.counts,
             "froc": lesions.froc,
             "are_probabilities": outcomes[at].are_probabilities,
@@ -58,7 +56,7 @@ def score(models: Sequence[AiModel], cases: Sequence[Case]) -> tuple[dict[str, A
             | delong(outcomes[a], outcomes[b], persons).as_dict()
             for a, b in combinations(range(len(models)), 2)
         ],
-        "subgroups": _subgroups(scored, outcomes),
+        "subgroups": _subgroups(scored, outcomes, folds),
     }, scored
 
 
@@ -82,7 +80,9 @@ def _outcomes(model: AiModel, cases: Sequence[Case], answers: Answers) -> Outcom
     )
 
 
-def _subgroups(cases: Sequence[Case], outcomes: Sequence[Outcomes]) -> list[dict[str, Any]]:
+def _subgroups(
+    cases: Sequence[Case], outcomes: Sequence[Outcomes], folds: Sequence[Sequence[int | None]]
+) -> list[dict[str, Any]]:
     members = defaultdict(list)
     for at, case in enumerate(cases):
         for attribute, value in case.subgroups.items():
@@ -94,12 +94,11 @@ def _subgroups(cases: Sequence[Case], outcomes: Sequence[Outcomes]) -> list[dict
             "value": value or "unknown",
             "cases": len(own),
             "malignant": sum(cases[at].malignant for at in own),
-            "models": [_as_json(bootstrap(o.among(own).measures, persons[own])) for o in outcomes],
+            "models": [
+                summarise(each.among(own).measures, persons[own], [fold[at] for at in own])
+                for each, fold in zip(outcomes, folds, strict=True)
+            ],
         }
         for (attribute, value), own in sorted(members.items())
         if len(own) < len(cases)
     ]
-
-
-def _as_json(estimates: Mapping[str, Estimate | None]) -> dict[str, Any]:
-    return {name: each and each.as_dict() for name, each in estimates.items()}

@@ -6,6 +6,8 @@ import { isStandard } from "./layouts.js";
 import { COLOURS, outline } from "./shapes.js";
 
 /**
+ * @typedef {{view: string, box: number[], contour: number[][], kind: string, score: number | null}} Mark
+ *
  * @typedef {object} Prediction What the protocol withholds is null or empty.
  * @property {"L" | "R"} side
  * @property {boolean} failed
@@ -13,7 +15,7 @@ import { COLOURS, outline } from "./shapes.js";
  * @property {number | null} score
  * @property {boolean | null} positive
  * @property {Record<string, import("./heatmap.js").HeatmapInfo>} heatmaps
- * @property {{view: string, box: number[], contour: number[][], kind: string, score: number | null}[]} marks
+ * @property {Mark[]} marks
  *
  * @typedef {{url: string, side: "L" | "R", malignant: boolean, similarity: number}} Similar
  * @typedef {{scale: number[] | null, breasts: Prediction[], similar: Similar[]}} Output
@@ -22,6 +24,7 @@ import { COLOURS, outline } from "./shapes.js";
 const SIDES = { R: "right", L: "left" };
 // Every map is scaled to its own peak, so at full strength a normal breast would outshine a cancer.
 const FAINT = 0.3;
+const ROUNDING = 1e-4;
 
 export class Assistance {
   /** Called whenever the output appears or disappears. */
@@ -68,11 +71,7 @@ export class Assistance {
       pane.heatmap = heatmap && heatmapOverlay(heatmap, own.positive === false ? FAINT : 1);
       pane.shapes.ai = (own?.marks ?? [])
         .filter((mark) => mark.view === view)
-        .map((mark) => ({
-          points: outline(mark),
-          colour: COLOURS.ai,
-          label: `${mark.kind} ${scored(mark.score, output?.scale)}`.trim(),
-        }));
+        .flatMap((mark) => shapesOf(mark, output?.scale));
     }
     this.#opacity.hidden = !hanging.panes.some((pane) => pane.heatmap);
     find("#similar").hidden = true;
@@ -91,6 +90,17 @@ export class Assistance {
     setPressed(find("#ai-toggle"), isShown);
     setPressed(find("#ai-similar"), !find("#similar").hidden);
   }
+}
+
+/** A box that only encloses the contour adds nothing. @param {Mark} mark @param {number[] | null} [scale] */
+function shapesOf(mark, scale) {
+  const label = `${mark.kind} ${scored(mark.score, scale)}`.trim();
+  const edge = { points: outline(mark), colour: COLOURS.ai };
+  const [xs, ys] = [0, 1].map((axis) => edge.points.map((point) => point[axis]));
+  const bounds = [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];
+  return bounds.every((side, at) => Math.abs(side - mark.box[at]) < ROUNDING)
+    ? [{ ...edge, label }]
+    : [edge, { ...edge, points: outline({ ...mark, contour: [] }), label }];
 }
 
 /** @param {Output} output */
