@@ -119,7 +119,7 @@ def _take_steps(task: Task, schedule: Schedule, run: Run, state: _State) -> None
         run.progress(step / steps, f"{task.name}, epoch {epoch + 1} of {schedule.epochs}")
         if task.before_epoch and not within:
             task.network.eval()
-            with torch.no_grad(), _mixed_precision():
+            with torch.no_grad(), mixed_precision():
                 task.before_epoch()
         # Each step has a seed of its own, so a resumed training takes the very same steps.
         torch.manual_seed(zlib.crc32(f"{run.seed} {task.name} {step}".encode()))
@@ -138,16 +138,21 @@ def _take_steps(task: Task, schedule: Schedule, run: Run, state: _State) -> None
 def _step(task: Task, rows: list[int], optimiser: torch.optim.Optimizer, rate: float) -> float:
     task.network.train()
     optimiser.zero_grad()
-    with _mixed_precision():
+    with mixed_precision():
         loss = task.loss(rows)
-    if not loss.isfinite():
-        raise InputError("Training diverged. Try a lower learning_rate.")
+    value = _finite(loss.item())
     loss.backward()
     (group,) = optimiser.param_groups
     nn.utils.clip_grad_norm_(group["params"], _GRADIENT_NORM, foreach=True)
     group["lr"] = rate
     optimiser.step()
-    return loss.item()
+    return value
+
+
+def _finite(loss: float) -> float:
+    if not math.isfinite(loss):
+        raise InputError("Training diverged. Try a lower learning_rate.")
+    return loss
 
 
 @torch.no_grad()
@@ -157,9 +162,9 @@ def _validate(task: Task, schedule: Schedule, state: _State) -> bool:
         return False
     task.network.eval()
     batches = torch.tensor(task.validation).split(schedule.batch_size)
-    with _mixed_precision():
+    with mixed_precision():
         total = sum(len(batch) * task.loss(batch.tolist()).item() for batch in batches)
-    state.validation.append(total / len(task.validation))
+    state.validation.append(_finite(total) / len(task.validation))
     epochs_since_best = state.validation[::-1].index(min(state.validation))
     if schedule.patience and not epochs_since_best:
         state.best = {name: each.clone() for name, each in weights_of(task.network).items()}
@@ -178,7 +183,7 @@ def _rate(schedule: Schedule, step: int, steps: int) -> float:
     return schedule.learning_rate * (1 + math.cos(math.pi * (step - rising) / (steps - rising))) / 2
 
 
-def _mixed_precision() -> torch.autocast:
+def mixed_precision() -> torch.autocast:
     """bf16 has fp32's range, so it needs no loss scaling."""
     device = best_device().type
     is_fast = (

@@ -14,6 +14,8 @@ from torchvision import ops
 from inference.cascade.yolo import ANCHORS_A_CELL, STRIDES
 
 _LARGEST_RATIO = 4
+# A box of no size has no proportions, and its CIoU is NaN.
+_SMALLEST_SIDE_PIXELS = 0.01
 _SAME_LESION_IOU = 0.2
 _MOST_CANDIDATES = 200
 
@@ -63,7 +65,7 @@ class Grid(NamedTuple):
         """A centre moves up to one cell, and a size grows up to fourfold."""
         terms = 2 * raw[..., :4].sigmoid()
         centres = self.centres + (terms[..., :2] - 1) * self.strides
-        sizes = terms[..., 2:] ** 2 * self.sizes
+        sizes = (terms[..., 2:] ** 2 * self.sizes).clamp(min=_SMALLEST_SIDE_PIXELS)
         return torch.cat([centres - sizes / 2, centres + sizes / 2], dim=-1)
 
     def assign(self, corners: Tensor) -> Tensor:

@@ -61,6 +61,12 @@ def test_descending_the_loss_finds_the_lesion_and_nothing_else():
     assert (sure.kinds.tolist(), sure.corners.round().tolist()) == ([2], lesion.corners.tolist())
 
 
+def test_a_box_that_shrinks_to_nothing_still_has_a_loss():
+    grid = Grid.over((64, 64), boxes.fit_anchors(np.array([[12.0, 12]]), seed=0))
+    raw = torch.full((1, len(grid.sizes), 6), -90.0)
+    assert boxes.detection_loss(raw, grid, [found((20, 1.0))]).isfinite()
+
+
 @pytest.mark.parametrize("number", range(8))
 def test_a_box_on_a_turned_copy_comes_back_to_its_place(number):
     image = torch.zeros(40, 30)

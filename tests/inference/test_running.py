@@ -65,6 +65,16 @@ def test_early_stopping_keeps_the_best_epoch_and_classes_are_drawn_equally():
     assert sum(row < 5 for row in drawn) / len(drawn) == pytest.approx(0.5, abs=0.06)
 
 
+def test_a_validation_loss_that_is_not_a_number_is_a_clear_error():
+    network = torch.nn.Linear(1, 1)
+
+    def loss(rows):
+        return network.weight.sum() * (1 if network.training else torch.nan)
+
+    with pytest.raises(InputError, match="diverged"):
+        fit(Task("Line", network, loss, {0: True}, validation=[1]), Schedule(epochs=1), Run())
+
+
 def test_cost_equals_a_count_by_hand():
     layer = frozen(torch.nn.Linear(64, 32))
 
