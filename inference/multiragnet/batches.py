@@ -17,6 +17,7 @@ from inference.multiragnet.preprocess import Template
 from inference.networks import fingerprint, frozen
 from inference.run import Arrays, Run, Shelf
 from inference.tissue import Pixels
+from inference.trainer import mixed_precision
 from inference.windows import Window, pick, random_gain
 
 _DEGREES = 15
@@ -53,7 +54,8 @@ class Batches:
         def encoded(number: int) -> Arrays:
             frames = unpack_frames(self._prepared[number])
             images = as_images([self._template.standardise(f.pixels) for f in frames.values()])
-            layers = self._network.encode(images)
+            with mixed_precision():
+                layers = self._network.encode(images)
             return dict(zip(frames, layers.half().cpu().numpy(), strict=True))
 
         recipe = ("features", fingerprint(frozen(self._network.encoder)))

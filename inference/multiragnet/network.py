@@ -130,8 +130,9 @@ class MultiRagNet(nn.Module):
         if not is_vit or list(config.layers) != sorted({*config.layers} & _depths(encoder)):
             raise InputError("The encoder must be a ViT/16 that has the three layers, in order.")
         self.config, self.encoder = config, encoder
+        # Of whole channels: a draw for every value would take a third of a CPU's training step.
+        self.dropout = nn.Dropout2d(config.dropout)
         self.projection = nn.Sequential(
-            nn.Dropout(config.dropout),
             nn.Linear(3 * encoder.embed_dim, config.width),
             nn.LayerNorm(config.width),
         )
@@ -158,7 +159,7 @@ class MultiRagNet(nn.Module):
 
     def summarise(self, layers: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Projected patches, their salience, and the query that pools them by it."""
-        tokens = self.projection(layers)
+        tokens = self.projection(self.dropout(layers.movedim(3, 1)).movedim(1, 3))
         attention = self.salience(tokens).permute(0, 3, 1, 2)
         pooled = attention.flatten(2).softmax(dim=2) @ tokens.flatten(1, 2)
         return tokens, attention, functional.layer_norm(pooled[:, 0], pooled.shape[2:])
