@@ -1,9 +1,13 @@
-"""The two lesion models' CPU presets, benchmarked on hard phantoms of unseen patients."""
+"""The two lesion models' CPU presets, benchmarked on hard phantoms of unseen patients.
+
+While changing a model, name `Validation`, so that the test phantoms stay unseen.
+"""
 
 import json
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,34 +22,37 @@ from inference.multiragnet.model import load
 from readerstudy.demo.phantom_files import write_phantoms
 
 _PRESETS = ("multiragnet-cpu", "cascade-cpu")
-_PATIENTS_AND_SEED = {"Training": (120, 1), "Test": (60, 3)}
+_PATIENTS_AND_SEED = {"Training": (120, 1), "Validation": (60, 2), "Test": (60, 41)}
 _BELOW_MARKER = np.s_[64:]
 
 
-def main(scratch: Path) -> None:
-    home = scratch / "home"
-    for name, (patients, seed) in _PATIENTS_AND_SEED.items():
-        folder = scratch / name
-        list(write_phantoms(folder, patients, seed, hard=True))
-        labels = ("--labels", folder / "labels.csv")
-        run_json(
-            home, "import_images", folder / "images", "--dataset", name, "--site", name, *labels
-        )
+def main(scratch: Path, unseen: str = "Test") -> None:
+    _import_phantoms(scratch, "Training")
     for preset in _PRESETS:
-        run_json(
-            home, "train", preset, "--dataset", "Training", "--preset", preset, "--test-percent", 0
-        )
-    result = run_json(home, "benchmark", *_PRESETS, "--dataset", "Test")
-    run_json(home, "export_model", _PRESETS[0], scratch / "model")
+        options = ("--dataset", "Training", "--preset", preset, "--test-percent", 0)
+        run_json(scratch / "home", "train", preset, *options)
+    sys.stdout.write(json.dumps(measure(scratch, unseen), indent=2) + "\n")
+
+
+def measure(scratch: Path, unseen: str) -> dict[str, Any]:
+    _import_phantoms(scratch, unseen)
+    result = run_json(scratch / "home", "benchmark", *_PRESETS, "--dataset", unseen)
+    run_json(scratch / "home", "export_model", _PRESETS[0], scratch / "model")
     figures = {
         model["name"]: {"auc": model["measures"]["auc"], "cost": model["cost"], **model["lesions"]}
         for model in result["models"]
     }
-    extras = {
-        "brightest_pixel_auc": brightest_pixel_auc(scratch / "Test"),
-        "multiragnet_pixel_auc": mean_pixel_auc(scratch / "model/part-1", scratch / "Test"),
+    return figures | {
+        "brightest_pixel_auc": brightest_pixel_auc(scratch / unseen),
+        "multiragnet_pixel_auc": mean_pixel_auc(scratch / "model/part-1", scratch / unseen),
     }
-    sys.stdout.write(json.dumps(figures | extras, indent=2) + "\n")
+
+
+def _import_phantoms(scratch: Path, name: str) -> None:
+    folder = scratch / name
+    list(write_phantoms(folder, *_PATIENTS_AND_SEED[name], hard=True))
+    options = ("--dataset", name, "--site", name, "--labels", folder / "labels.csv")
+    run_json(scratch / "home", "import_images", folder / "images", *options)
 
 
 def brightest_pixel_auc(folder: Path) -> float:
@@ -78,4 +85,4 @@ def _pixels(folder: Path, file: str) -> np.ndarray:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        main(Path(temporary))
+        main(Path(temporary), *sys.argv[1:])

@@ -132,7 +132,7 @@ function scored(score, scale) {
 /** @param {Similar} similar */
 function figureOf({ url, side, malignant, similarity }) {
   const diagnosis = create("strong", "", malignant ? "Malignant" : "Not malignant");
-  const likeness = `${similarity.toFixed(2)} like the ${SIDES[side]} breast`;
+  const likeness = `Similarity to the ${SIDES[side]}: ${similarity.toFixed(2)}`;
   const image = Object.assign(new Image(), { src: url, alt: "Another patient’s mammogram" });
   return create("figure", "", image, create("figcaption", "", diagnosis, likeness));
 }
