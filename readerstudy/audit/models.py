@@ -16,6 +16,10 @@ class Event(models.Model):
     def __str__(self) -> str:
         return f"{self.action} {self.subject}"
 
+    @property
+    def subject_in_words(self) -> str:
+        return self.subject.partition(".")[2].replace(":", " ")
+
 
 def record(actor: Any, action: str, subject: models.Model, **details: Any) -> None:
     """Call inside the transaction that makes the change, so that neither exists alone."""

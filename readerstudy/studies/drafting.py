@@ -70,10 +70,14 @@ def rename_datasets(study: Study, names: Mapping[str, str], actor: User) -> None
     def renamed(datasets: tuple[str, ...]) -> list[str]:
         return list(dict.fromkeys(names.get(name, name) for name in datasets))
 
-    strata = [stratum.model_dump() for stratum in study.protocol.strata]
-    for where in (stratum["where"] for stratum in strata if "dataset" in stratum["where"]):
-        where["dataset"] = renamed(where["dataset"])
-    change_protocol(study, actor, datasets=renamed(study.protocol.datasets), strata=strata)
+    merged: dict[str, dict[str, Any]] = {}
+    size = "percent" if study.protocol.total else "count"
+    for stratum in study.protocol.strata:
+        where = {n: renamed(v) if n == "dataset" else v for n, v in stratum.where.items()}
+        # Two names for one dataset can make two strata the same.
+        merged.setdefault(str(where), {"where": where, size: 0})[size] += getattr(stratum, size)
+    datasets = renamed(study.protocol.datasets)
+    change_protocol(study, actor, datasets=datasets, strata=list(merged.values()))
 
 
 @transaction.atomic

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from django import template
+from django.http import HttpRequest
 from django.templatetags.static import static
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
@@ -15,6 +16,7 @@ from evaluation.estimates import format_p
 from readerstudy.results.report import wording
 from readerstudy.studies.models import Study
 from readerstudy.studies.protocol import TITLES
+from readerstudy.web.access import signed_in
 
 _STATIC = Path(__file__).with_name("static")
 
@@ -35,6 +37,23 @@ def moment(at: datetime) -> str:
     """`times.js` rewrites this in the visitor's time zone."""
     text = at.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC")
     return format_html('<time datetime="{}">{}</time>', at.isoformat(), text)
+
+
+@register.simple_tag
+def site_sections(request: HttpRequest) -> list[tuple[str, str, bool]]:
+    """The main navigation: each label and address, and whether the page lies within it."""
+    user, section = signed_in(request), request.path.split("/")[1]
+    offered = [
+        ("Studies", "home", True, ("", "studies")),
+        ("Library", "library", user.is_coordinator, ("library",)),
+        ("Models", "models", user.is_coordinator, ("models", "benchmarks")),
+        ("Surveys", "surveys", user.is_coordinator, ("surveys",)),
+        ("Plan", "plan", user.is_coordinator, ("plan",)),
+        ("Analyse a file", "analyze", True, ("analyze",)),
+        ("People", "people", user.is_superuser, ("people", "audit")),
+        ("Status", "status", user.is_superuser, ("status",)),
+    ]
+    return [(label, reverse(name), section in own) for label, name, may, own in offered if may]
 
 
 @register.simple_tag

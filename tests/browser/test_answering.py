@@ -200,3 +200,16 @@ def test_a_coordinator_previews_the_room_and_nothing_is_stored(live_server, new_
         answer(page, "k")
     expect(page.get_by_text("Nothing was saved")).to_be_visible()
     assert (Read.objects.count(), page.evaluate("localStorage.length")) == (0, 0)
+
+
+def test_normal_fills_in_only_the_breast_that_has_no_rating(enter_room):
+    room = enter_room(make_study(rated="breast", asks=["recall"]))
+    start_reading(room)
+    keys(room, "5", "y", "n", "Enter")
+    expect_case(room, 2)
+    assert Answer.objects.get().values == {
+        "birads_R": "5",
+        "recall_R": "yes",
+        "birads_L": "1",
+        "recall_L": "no",
+    }

@@ -7,9 +7,11 @@ from django.utils import timezone
 from evaluation.errors import InputError
 from readerstudy.library.models import Exam, Image
 from readerstudy.studies.case_list import draw_case_list
+from readerstudy.studies.drafting import create_study, rename_datasets
 from readerstudy.studies.forecast import forecast
 from readerstudy.studies.planning import balance_table
-from tests.factories import boss, make_dataset, make_draft
+from readerstudy.studies.protocol.files import preset_settings
+from tests.factories import boss, make_dataset, make_draft, make_user
 
 pytestmark = pytest.mark.django_db
 
@@ -68,3 +70,12 @@ def test_the_forecast_counts_hours_and_waits_out_the_washout(clock):
         )
     )
     assert small.power < 0.15 < large.power
+
+
+def test_a_preset_can_draw_all_its_datasets_from_one(client):
+    actor = make_user(can_coordinate=True)
+    study = create_study("BINA", actor, **preset_settings("bina"))
+    rename_datasets(study, dict.fromkeys(study.protocol.datasets, "Ours"), actor)
+    assert (study.protocol.datasets, study.protocol.counts) == (("Ours",), [8, 8, 8, 8, 4, 4])
+    client.force_login(actor)
+    assert "Ours, BI-RADS group 1: 8" in client.get(f"/studies/{study.pk}/protocol/").text

@@ -14,7 +14,7 @@ from readerstudy.ai.models import AiModel
 from readerstudy.studies.models import Study
 from readerstudy.studies.protocol import Question
 from readerstudy.studies.protocol.answers import Answers
-from readerstudy.studies.protocol.cases import ATTRIBUTES
+from readerstudy.studies.protocol.cases import ATTRIBUTES, DETAILS
 from readerstudy.studies.protocol.design import Design
 from readerstudy.studies.protocol.files import explain
 from readerstudy.studies.protocol.plan import ENDPOINTS, READER_SUBGROUPS, Plan
@@ -104,7 +104,7 @@ class PlanForm(SectionForm):
         )
         drawn = {name for each in study.cases.values_list("attributes", flat=True) for name in each}
         extra = sorted(
-            {*drawn, *study.protocol.subgroups} - {*ATTRIBUTES, *READER_SUBGROUPS, "age"}
+            {*drawn, *study.protocol.subgroups} - {*ATTRIBUTES, *READER_SUBGROUPS, *DETAILS}
         )
         named = ATTRIBUTES | {name: name for name in extra} | READER_SUBGROUPS
         # A subgroup with one kind of truth has no AUC, and sensitivity already is that subgroup.

@@ -29,7 +29,7 @@ export function takeAnswer(answer, { onChange, viewer, unaided }) {
   const show = () => {
     marking?.show();
     const isBlank = Object.entries(answer).every(([name, v]) => name === "marks" && !v.length);
-    find("#normal").inert = !isBlank;
+    find("#normal").inert = !Object.keys(normalRest(answer)).length;
     find("#keep").inert = !isBlank;
   };
   const changed = () => {
@@ -54,7 +54,7 @@ export function takeAnswer(answer, { onChange, viewer, unaided }) {
   find("#keep").hidden = !unaided;
   onClick(
     "#normal",
-    editor(() => Object.assign(answer, normalAnswer())),
+    editor(() => Object.assign(answer, normalRest(answer))),
   );
   onClick(
     "#keep",
@@ -105,6 +105,17 @@ export function takeAnswer(answer, { onChange, viewer, unaided }) {
       if (exit) button.addEventListener("click", () => finish(exit), { signal: editing.signal });
     }
   });
+}
+
+/** The normal answers for each breast, or the case, that has no rating or mark yet. @param {Answer} answer */
+function normalRest(answer) {
+  const normal = Object.entries(normalAnswer());
+  /** @param {string} name */
+  const side = (name) => name.split("_")[1];
+  const rated = normal.filter(([name]) => name in answer).map(([name]) => side(name));
+  // A mark's own breast has to be rated first.
+  if (answer.marks?.length && !rated.length) return {};
+  return Object.fromEntries(normal.filter(([name]) => !rated.includes(side(name))));
 }
 
 /** Without the side that the server adds to each mark. @param {Answer} answer @returns {Answer} */

@@ -34,6 +34,10 @@ export function drawShape(context, { points, colour, label }, toScreen) {
     else context.lineTo(x, y);
   }
   context.closePath();
+  // A dark edge keeps the line visible on dense tissue.
+  context.strokeStyle = "#0008";
+  context.lineWidth = 3.5 * devicePixelRatio;
+  context.stroke();
   context.strokeStyle = colour;
   context.lineWidth = 1.5 * devicePixelRatio;
   context.stroke();
