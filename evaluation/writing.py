@@ -13,6 +13,14 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _UNPRINTABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _WIDEST_COLUMN = 100
 _CELLS_MEASURED = 50
+_LINE_POINTS = 15
+_HEADER = {"bold": True, "bg_color": "#DDE7EF", "bottom": 1}
+_LOOKS: dict[str, dict[str, Any]] = {
+    "prose": {"text_wrap": True, "align": "left", "indent": 1},
+    "text": {"align": "left", "indent": 1},
+    "whole": {"align": "right"},
+    "decimal": {"align": "right", "num_format": "0.0000"},
+}
 
 
 def printable(text: str) -> str:
@@ -49,25 +57,27 @@ def workbook_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
     buffer = io.BytesIO()
     options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     with xlsxwriter.Workbook(buffer, options) as workbook:
-        header = workbook.add_format({"bold": True, "bg_color": "#DDE7EF", "bottom": 1})
         styles = {
-            "prose": workbook.add_format({"text_wrap": True, "valign": "top", "align": "left"}),
-            "decimal": workbook.add_format({"num_format": "0.0000", "valign": "top"}),
-            "plain": workbook.add_format({"valign": "top"}),
+            name: workbook.add_format(look | {"valign": "top"}) for name, look in _LOOKS.items()
         }
+        headers = {name: workbook.add_format(look | _HEADER) for name, look in _LOOKS.items()}
         for title, table in sheets.items():
             sheet, rows = workbook.add_worksheet(title), _rows(table)
             sheet.freeze_panes(1, 0)
             sheet.set_landscape()
             sheet.fit_to_pages(1, 0)
+            sheet.repeat_rows(0)
             for at, (name, *cells) in enumerate(zip(table.columns, *rows, strict=True)):
                 width, style = _column_look(str(name), cells)
                 sheet.set_column(at, at, width, styles[style])
-                sheet.write_string(0, at, printable(str(name)), header)
+                sheet.write_string(0, at, printable(str(name)), headers[style])
                 for row, cell in enumerate(cells, start=1):
                     # `write` would take text in braces for an array formula.
                     if isinstance(cell, str):
                         sheet.write_string(row, at, printable(cell))
+                        # Not every program makes room for wrapped text by itself.
+                        if style == "prose" and len(cell) > width:
+                            sheet.set_row(row, _LINE_POINTS * (1 + len(cell) // width))
                     elif cell is not None:
                         sheet.write_number(row, at, cell)
     return buffer.getvalue()
@@ -78,4 +88,6 @@ def _column_look(name: str, cells: list[Any]) -> tuple[int, str]:
     widest = max(9 if isinstance(each, float) else len(str(each)) for each in (name, *sample))
     if widest > _WIDEST_COLUMN:
         return _WIDEST_COLUMN, "prose"
-    return widest + 2, "decimal" if any(isinstance(each, float) for each in sample) else "plain"
+    if any(isinstance(each, str) for each in sample):
+        return widest + 4, "text"
+    return widest + 2, "decimal" if any(isinstance(each, float) for each in sample) else "whole"

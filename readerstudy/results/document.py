@@ -20,6 +20,8 @@ class Paragraph:
     text: str
     style: str = ""
     """`lead`, `note`, `warning` or none."""
+    topic: str = ""
+    """Set in bold before the text."""
     kind = "paragraph"
 
 

@@ -7,13 +7,15 @@ import docx
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
-from docx.shared import Cm, Inches, Pt, RGBColor
+from docx.shared import Cm, Inches, Length, Pt, RGBColor
 
 from evaluation.writing import printable
 from readerstudy.results.document import Bullets, Heading, Paragraph, Picture, Table
 from readerstudy.results.report import Report
 
 _TEXT_WIDTH_INCHES = 6.65
+_PADDING, _MOST_LETTERS = 3, 40
+_PAGE_NUMBER = f'<w:fldSimple {nsdecls("w")} w:instr="PAGE"><w:r><w:t>1</w:t></w:r></w:fldSimple>'
 _GREY = RGBColor(0x55, 0x55, 0x55)
 _RULES = (
     f"<w:tblBorders {nsdecls('w')}>"
@@ -50,6 +52,9 @@ def _set_up(document: Any, title: str) -> None:
     page = document.sections[0]
     page.page_width, page.page_height = Cm(21), Cm(29.7)
     page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Cm(2)
+    footer = page.footer.paragraphs[0]
+    footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
+    footer._p.append(parse_xml(_PAGE_NUMBER))
     properties = document.core_properties
     properties.title, properties.author, properties.comments = title, "readerstudy", ""
     styles = document.styles
@@ -63,7 +68,10 @@ def _set_up(document: Any, title: str) -> None:
 
 
 def _add_paragraph(document: Any, paragraph: Paragraph) -> None:
-    run = document.add_paragraph().add_run(printable(paragraph.text))
+    added = document.add_paragraph()
+    if paragraph.topic:
+        added.add_run(f"{paragraph.topic}. ").bold = True
+    run = added.add_run(printable(paragraph.text))
     run.bold = paragraph.style in ("lead", "warning")
     if paragraph.style == "note":
         run.font.size, run.font.color.rgb = Pt(8.5), _GREY
@@ -76,6 +84,9 @@ def _add_table(document: Any, table: Table) -> None:
     rows = header + table.cells()
     grid = document.add_table(0, len(table.header))
     grid._tbl.tblPr.append(parse_xml(_RULES))
+    grid.autofit = False
+    for column, width in zip(grid.columns, _column_widths(table), strict=True):
+        column.width = width
     for number, row in enumerate(rows):
         added = grid.add_row()
         is_header = bool(header) and not number
@@ -97,3 +108,14 @@ def _add_table(document: Any, table: Table) -> None:
                 run = paragraph.add_run(printable(f"\n{below}"))
                 run.font.size, run.font.color.rgb = Pt(7.5), _GREY
     _add_paragraph(document, Paragraph(" ".join(table.notes), "note"))
+
+
+def _column_widths(table: Table) -> list[Length]:
+    """By content, since equal columns would break numbers across lines."""
+    letters = [max(map(len, title.split()), default=0) + _PADDING for title in table.header]
+    for row in table.cells():
+        for at, (text, below, span) in enumerate(row):
+            if span == 1:
+                longest = max(len(text), len(below) * 5 // 6)
+                letters[at] = max(letters[at], min(longest, _MOST_LETTERS) + _PADDING)
+    return [Inches(_TEXT_WIDTH_INCHES * each / sum(letters)) for each in letters]

@@ -15,15 +15,8 @@ from readerstudy.library.datasets import visible_datasets
 from readerstudy.library.models import Dataset, Exam, Image
 from readerstudy.studies import roles, sampling
 from readerstudy.studies.assistance import queue_predictions
-from readerstudy.studies.candidates import (
-    Eligible,
-    Screening,
-    attributes_of,
-    library_truth,
-    screen,
-    shown_images,
-    with_images,
-)
+from readerstudy.studies.candidates import Eligible, Screening, outlines, screen
+from readerstudy.studies.case_content import library_truth, shown_images, with_images
 from readerstudy.studies.drafting import change_protocol, changed_protocol
 from readerstudy.studies.models import Case, CaseImage, Study
 from readerstudy.studies.protocol import Protocol
@@ -91,24 +84,26 @@ def _store(
     study: Study, drawn: Sequence[tuple[Eligible, int, str]], datasets: Sequence[Dataset]
 ) -> None:
     histories = defaultdict(list)
-    patients = {each.exam.patient_id for each, _, _ in drawn}
+    exams = with_images(Exam.objects.all()).in_bulk([each.exam_id for each, _, _ in drawn])
+    patients = {exam.patient_id for exam in exams.values()}
     dated = Exam.objects.filter(dataset__in=datasets, patient__in=patients, date__isnull=False)
     for exam in with_images(dated.order_by("-date", "pseudonym")):
         histories[exam.patient_id].append(exam)
 
     cases, views = [], []
     for number, (each, stratum, purpose) in enumerate(drawn, start=1):
-        images = shown_images(each.exam, each.side, study.protocol.extra_images)
+        exam = exams[each.exam_id]
+        images = shown_images(exam, each.side, study.protocol.extra_images)
         case = Case(
             study=study,
             number=number,
             purpose=purpose,
-            patient_id=each.exam.patient_id,
-            exam=each.exam,
+            patient_id=exam.patient_id,
+            exam=exam,
             side=each.side,
             stratum=stratum,
             attributes=each.attributes,
-            drawn_truth=library_truth(each.exam, each.side, images),
+            drawn_truth=library_truth(exam, each.side, images),
         )
         cases.append(case)
         aged = [(image, 0) for image in images] + _prior(case, histories[case.patient_id])
@@ -147,7 +142,9 @@ class LibraryChange:
 
 def library_changes(study: Study) -> Iterator[LibraryChange]:
     """The cases that differ from what the library now says."""
-    exams = with_images(Exam.objects.filter(pk__in=study.cases.values("exam"))).in_bulk()
+    drawn = Exam.objects.filter(pk__in=study.cases.values("exam"))
+    exams = with_images(drawn).in_bulk()
+    attributes = {(o.exam.pk, o.side): o.attributes for o in outlines(drawn, study.protocol.unit)}
     views = defaultdict(list)
     own = CaseImage.objects.filter(case__study=study, days_earlier=0)
     for view in own.select_related("image__breast").prefetch_related("image__lesions"):
@@ -159,6 +156,6 @@ def library_changes(study: Study) -> Iterator[LibraryChange]:
         has_other_images = [(each.pk, each.tags, each.spacing_mm) for each in now] != [
             (view.image_id, view.tags, view.spacing_mm) for view in views[case.pk]
         ]
-        has_other_attributes = attributes_of(exam, case.side) != case.attributes
+        has_other_attributes = attributes.get((exam.pk, case.side)) != case.attributes
         if has_other_images or has_other_attributes or truth != case.truth:
             yield LibraryChange(case, truth, has_other_images, has_other_attributes)

@@ -36,5 +36,5 @@ def build_report(results: Results) -> Report:
         elif isinstance(block, Picture):
             blocks[at] = replace(block, caption=f"Figure {next(figures)}. {block.caption}")
             if results.record.is_simulated:
-                block.figure.suptitle("Simulated readers", x=0.99, ha="right", size=7, c="0.4")
+                block.figure.supxlabel("Simulated readers", x=0.99, ha="right", size=7, c="0.4")
     return Report(results.record.study.name, blocks)

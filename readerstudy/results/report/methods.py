@@ -50,7 +50,7 @@ _DESCRIBED = {
 def blocks(results: Results) -> Iterator[Block]:
     yield Heading("Methods")
     for topic, text in topics(results).items():
-        yield Paragraph(f"{topic}. {text}")
+        yield Paragraph(text, topic=topic)
     yield Picture("flow", "From the library to the analysed reads", _flow(results))
     yield _characteristics(results.record)
 
@@ -63,7 +63,8 @@ def topics(results: Results) -> dict[str, str]:
     facts |= {"protocol": protocol, "counts": results.counts, "has_arm_blocks": has_arm_blocks}
     # Names that users typed are on one line, so none can pass for the start of a paragraph.
     paragraphs = render_to_string("results/methods.txt", facts).split("\n¶ ")[1:]
-    return dict(" ".join(each.split()).split("|", 1) for each in paragraphs)
+    parts = (each.split("|", 1) for each in paragraphs)
+    return {topic: " ".join(text.split()) for topic, text in parts}
 
 
 def _case_facts(record: Record) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from readerstudy.ai.catalogue import stored_predictions, visible_models
 from readerstudy.library.datasets import visible_datasets
 from readerstudy.library.models import Image
 from readerstudy.library.pixels import standard_views
-from readerstudy.studies.candidates import in_hanging_order
+from readerstudy.studies.case_content import in_hanging_order
 from readerstudy.web.access import signed_in, visible_exam
 from readerstudy.web.api.images import describe_assistance, describe_image, level_response
 
