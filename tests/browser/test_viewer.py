@@ -245,7 +245,9 @@ def test_layouts_priors_and_two_portrait_monitors(enter_room):
         spot.pk, spot.pixel_hash, spot.tags = None, f"spot {spot.pk}", ["spot"]
         spot.save()
     strata = [{"where": {"truth": "malignant"}, "count": 2}]
-    study = make_study(dataset, strata=strata, shows_prior=True, extra_images=["spot"])
+    study = make_study(
+        dataset, strata=strata, shows_prior=True, extra_images=["spot"], primary_endpoint="time"
+    )
     page = enter_room(study, viewport={"width": 2400, "height": 1600})
     start_reading(page)
 

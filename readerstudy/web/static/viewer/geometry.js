@@ -16,7 +16,7 @@
 export const FITTED = { zoom: 1, out: 0, down: 0 };
 /** Between panes, so that two breasts never run together. */
 export const GAP = 2;
-const TILE_OVERLAP = 0.05;
+const QUADRANT_OVERLAP = 0.05;
 const ZOOM_LIMITS = [0.1, 64];
 
 /**
@@ -54,13 +54,13 @@ function breastSize({ breast_box: [left, top, right, bottom] }, scale) {
  * @param {(ImageInfo | undefined)[]} slots @param {{size: Size, scales: number[]}} grid
  * @returns {Camera[]}
  */
-export function tiles(slots, { size, scales }) {
+export function quadrants(slots, { size, scales }) {
   const zoom = Math.max(1 / Math.min(...scales.filter((_, at) => slots[at])), 1);
   const breasts = slots.flatMap((image, at) => (image ? breastSize(image, scales[at] * zoom) : []));
   /** @param {"width" | "height"} edge */
   const offsets = (edge) => {
     const excess = Math.max(...breasts.map((breast) => breast[edge] - size[edge]), 0);
-    const steps = Math.ceil(Math.floor(excess) / (size[edge] * (1 - TILE_OVERLAP)));
+    const steps = Math.ceil(Math.floor(excess) / (size[edge] * (1 - QUADRANT_OVERLAP)));
     return { excess, at: Array.from({ length: steps + 1 }, (_, n) => (excess * n) / (steps || 1)) };
   };
   const [across, along] = [offsets("width"), offsets("height")];

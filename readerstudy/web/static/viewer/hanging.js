@@ -1,7 +1,7 @@
 // One case on the stage: its panes, layout, camera and grey scale. It can be drawn off the page,
 // so that the next case is ready before it is asked for.
 
-import { arrange, FITTED, GAP, levelFor, tiles, transform, zoomed } from "./geometry.js";
+import { arrange, FITTED, GAP, levelFor, quadrants, transform, zoomed } from "./geometry.js";
 import { layoutsOf, pairsOf, withPriors } from "./layouts.js";
 import { Pane } from "./pane.js";
 import { Picture } from "./picture.js";
@@ -83,7 +83,7 @@ export class Hanging {
     const pairs = pairsOf(this.current);
     const stops = (pairs[0].length > 1 ? pairs : this.#layouts.slice(0, 1)).flatMap((pair) => {
       this.#layout = pair;
-      const cameras = tiles(
+      const cameras = quadrants(
         this.#slots.map((pane) => pane?.info),
         this.grid,
       );
