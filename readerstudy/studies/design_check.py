@@ -105,7 +105,7 @@ def _design_cautions(study: Study) -> list[str]:
         f"With a washout under {_USUAL_WASHOUT_DAYS} days, readers may remember cases.": (
             crossover and protocol.washout_days < _USUAL_WASHOUT_DAYS
         ),
-        f"With fewer than {_FEW_READERS} readers, intervals are wide and only approximate.": (
+        f"With fewer than {_FEW_READERS} readers, a real effect is easily missed.": (
             0 < reader_count < _FEW_READERS
         ),
         "A block with an odd number of readers cannot be fully counterbalanced.": (
