@@ -25,7 +25,7 @@ def simulate_study(study: Study) -> None:
         member.save()
 
     assignments = Assignment.objects.filter(reader__study=study)
-    schedule = list(assignments.prefetch_related("reader", "case"))
+    schedule = list(assignments.select_related("reader", "case"))
     outcomes = simulate(study, schedule, dict(assistance_of(study)), start)
     reads = Read.objects.bulk_create(
         Read(

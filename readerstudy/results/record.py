@@ -82,8 +82,7 @@ def has_results(study: Study) -> bool:
 def stored_record(study: Study) -> Record:
     if not has_results(study):
         raise InputError(f"“{study}” has no results until its data are locked.")
-    cases = study.cases.prefetch_related("predictions__breast")
-    assistance = {case: list(case.predictions.all()) for case in cases}
+    assistance = {case: list(case.predictions.all()) for case in study.cases_with_predictions()}
     return assemble(study, list(readers(study)), assistance, stored_outcomes(study))
 
 

@@ -75,7 +75,7 @@ def launch_fingerprint(study: Study) -> str:
             ),
             "similar": [each | {"image": None} for each in case.similar],
         }
-        for case in study.cases.prefetch_related("predictions__breast")
+        for case in study.cases_with_predictions()
     ]
     schedule = Assignment.objects.filter(reader__study=study, is_added=False).values_list(
         "reader__pseudonym", "reader__site", "position", "session", "case__number", "arm"

@@ -56,6 +56,11 @@ class Study(models.Model):
     def protocol(self) -> Protocol:
         return Protocol.model_validate(self.protocol_json)
 
+    def cases_with_predictions(self) -> models.QuerySet["Case"]:
+        # Prefetching a foreign key fails on SQLite past 1,000 rows, so the breast is joined.
+        predictions = Prediction.objects.select_related("breast")
+        return self.cases.prefetch_related(models.Prefetch("predictions", predictions))
+
     def lock_row(self) -> None:
         """Reload under a row lock, so that no change can slip past a launch or a data lock."""
         self.refresh_from_db(from_queryset=Study.objects.select_for_update(no_key=True))

@@ -108,3 +108,10 @@ def test_from_launch_to_lock(clock):
     assert counts == [14, 121, 6720, 0, 480]
     assert [each.kind for each in results.record.deviations] == ["replacement", "truth"]
     assert verify(study) == {"launch": True, "answers": True}
+
+
+def test_a_study_of_over_a_thousand_breasts_launches_and_has_results():
+    study = make_draft(rows_without_pixels(520), per_class=260, readers=1, design="separate")
+    launch(study, boss(study))
+    lock_data(study, boss(study))
+    assert compute_results(study).counts["missing"] == 520
