@@ -1,6 +1,5 @@
 """The web server as several gunicorn processes."""
 
-import gc
 from collections.abc import Callable
 
 from django.conf import settings
@@ -41,6 +40,4 @@ def serve_forked(host: str, port: int, processes: int, on_ready: Callable[[str],
     connection.close()
     if bucket := getattr(storages["default"], "connection", None):
         bucket.meta.client.close()
-    # The collector then neither walks nor copies what the children share.
-    gc.freeze()
     Server().run()

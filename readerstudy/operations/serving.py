@@ -1,5 +1,6 @@
 """The web server, alone or with a worker for each queue and the periodic work beside it."""
 
+import gc
 import signal
 import socket
 import subprocess
@@ -80,6 +81,10 @@ def local_address(listener: socket.socket) -> str:
 def load_site() -> WSGIHandler:
     application = get_wsgi_application()
     get_resolver().url_patterns  # noqa: B018  Load the views now, not during the first request.
+    # The collector then neither walks the loaded code nor copies it into forked children, and
+    # stops a page that builds thousands of rows less often.
+    gc.freeze()
+    gc.set_threshold(10_000)
     return application
 
 

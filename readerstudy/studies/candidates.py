@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from django.db.models import QuerySet
@@ -21,6 +22,7 @@ _INCOMPLETE, _UNKNOWN, _SEEN = _OBSTACLES = (
     "Truth unknown",
     "Patient used to train the model",
 )
+_BATCH = 500
 _EXAM = ("pk", "patient_id", "age", "attributes", "dataset_id")
 _BREAST = ("pk", "side", "malignant", "truth_source", "birads", "density", "attributes")
 _IMAGE = (
@@ -75,21 +77,27 @@ def screen(datasets: Iterable[Dataset], unit: str, model: AiModel | None) -> Scr
 
 
 def outlines(exams: QuerySet[Exam], unit: str) -> Iterator[Outline]:
-    breasts = _grouped(Breast.objects.filter(exam__in=exams), "exam_id", _BREAST)
-    images = _grouped(Image.objects.filter(breast__exam__in=exams), "breast_id", _IMAGE)
-    lesions = _grouped(Lesion.objects.filter(image__breast__exam__in=exams), "image_id", ["kind"])
-    datasets = Dataset.objects.in_bulk()
-    for exam in exams.values_list(*_EXAM, named=True):
-        for side in [""] if unit == "exam" else [breast.side for breast in breasts[exam.pk]]:
-            own = [breast for breast in breasts[exam.pk] if side in ("", breast.side)]
-            views = [view for each in own for view in standard_views(images[each.pk]).values()]
-            attributes = _attributes(datasets[exam.dataset_id], exam, own, views, lesions)
-            yield Outline(exam, side, own, views, attributes)
+    """In batches and without joins, which PostgreSQL plans badly just after a large import."""
+    datasets, rows = Dataset.objects.in_bulk(), list(exams.values_list(*_EXAM, named=True))
+    for start in range(0, len(rows), _BATCH):
+        batch = rows[start : start + _BATCH]
+        breasts = _children(batch, Breast, "exam_id", _BREAST)
+        images = _children(chain(*breasts.values()), Image, "breast_id", _IMAGE)
+        lesions = _children(chain(*images.values()), Lesion, "image_id", ["kind"])
+        for exam in batch:
+            for side in [""] if unit == "exam" else [breast.side for breast in breasts[exam.pk]]:
+                own = [breast for breast in breasts[exam.pk] if side in ("", breast.side)]
+                views = [view for each in own for view in standard_views(images[each.pk]).values()]
+                attributes = _attributes(datasets[exam.dataset_id], exam, own, views, lesions)
+                yield Outline(exam, side, own, views, attributes)
 
 
-def _grouped(rows: QuerySet, key: str, fields: Sequence[str]) -> Mapping[int, list[Any]]:
+def _children(
+    parents: Iterable[Any], model: Any, key: str, fields: Sequence[str]
+) -> Mapping[int, list[Any]]:
     groups = defaultdict(list)
-    for row in rows.values_list(key, *fields, named=True).iterator(5000):
+    own = model.objects.filter(**{f"{key}__in": [parent.pk for parent in parents]})
+    for row in own.values_list(key, *fields, named=True):
         groups[row[0]].append(row)
     return groups
 

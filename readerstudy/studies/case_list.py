@@ -146,12 +146,12 @@ def library_changes(study: Study) -> Iterator[LibraryChange]:
     exams = with_images(drawn).in_bulk()
     attributes = {(o.exam.pk, o.side): o.attributes for o in outlines(drawn, study.protocol.unit)}
     views = defaultdict(list)
-    own = CaseImage.objects.filter(case__study=study, days_earlier=0)
-    for view in own.select_related("image__breast").prefetch_related("image__lesions"):
+    for view in CaseImage.objects.filter(case__study=study, days_earlier=0):
         views[view.case_id].append(view)
     for case in study.cases.all():
         exam = exams[case.exam_id]
-        truth = library_truth(exam, case.side, [view.image for view in views[case.pk]])
+        images = {each.pk: each for breast in exam.breasts.all() for each in breast.images.all()}
+        truth = library_truth(exam, case.side, [images[view.image_id] for view in views[case.pk]])
         now = shown_images(exam, case.side, study.protocol.extra_images)
         has_other_images = [(each.pk, each.tags, each.spacing_mm) for each in now] != [
             (view.image_id, view.tags, view.spacing_mm) for view in views[case.pk]

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from readerstudy.ai.models import Prediction
 from readerstudy.studies import roles
 from readerstudy.studies.case_list import library_changes
-from readerstudy.studies.model_check import model_blockers
+from readerstudy.studies.model_check import model_blockers, needed_predictions
 from readerstudy.studies.models import Case, CaseImage, Study
 from readerstudy.studies.planning import planned_assignments
 from readerstudy.studies.protocol.plan import ENDPOINTS, READER_SUBGROUPS
@@ -16,11 +17,11 @@ _NEED = {True: {"auc", "wafroc", "sensitivity"}, False: {"auc", "wafroc", "speci
 """The endpoints that need malignant cases, and those that need others."""
 
 
-def blockers(study: Study) -> list[str]:
-    """Reasons why the study cannot be launched."""
+def blockers(study: Study, predictions: Sequence[Prediction | None] = ()) -> list[str]:
+    """Reasons why the study cannot be launched. Giving its `needed_predictions` saves time."""
     return [
         *_case_blockers(study),
-        *model_blockers(study),
+        *model_blockers(study, predictions or needed_predictions(study)),
         *study.protocol.conflicts(),
         *_people_blockers(study),
     ]

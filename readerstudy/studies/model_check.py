@@ -8,7 +8,12 @@ from readerstudy.studies.models import Study
 from readerstudy.studies.protocol import Protocol
 
 
-def model_blockers(study: Study) -> Iterator[str]:
+def needed_predictions(study: Study) -> list[Prediction | None]:
+    """One for each breast, or None where it has yet to be made."""
+    return [made for _, _, made in find_predictions(study)]
+
+
+def model_blockers(study: Study, found: Sequence[Prediction | None]) -> Iterator[str]:
     if study.model is None:
         yield "Choose the model."
     elif study.model.has_failed:
@@ -18,12 +23,10 @@ def model_blockers(study: Study) -> Iterator[str]:
             f"“{study.model}” was trained on {seen} of the study’s patients. Draw the case list "
             "again, or choose a model that kept them out."
         )
-    else:
-        found = [made for _, _, made in find_predictions(study)]
-        if missing := sum(made is None for made in found):
-            yield f"Breasts still without a prediction: {missing}."
-        elif found:
-            yield from _output_blockers(study, [made for made in found if made])
+    elif missing := sum(made is None for made in found):
+        yield f"Breasts still without a prediction: {missing}."
+    elif found:
+        yield from _output_blockers(study, [made for made in found if made])
 
 
 def _output_blockers(study: Study, predictions: Sequence[Prediction]) -> Iterator[str]:

@@ -8,9 +8,9 @@ from django.views.decorators.http import require_POST
 from readerstudy.reading import monitoring
 from readerstudy.reading.locking import lock_data
 from readerstudy.studies import design_check, drafting
-from readerstudy.studies.assistance import find_predictions
 from readerstudy.studies.forecast import forecast
 from readerstudy.studies.launching import launch
+from readerstudy.studies.model_check import needed_predictions
 from readerstudy.studies.models import Case, Role, Study
 from readerstudy.studies.roles import readers
 from readerstudy.web.access import refusals_shown, signed_in, study_as
@@ -40,10 +40,10 @@ def overview(request: HttpRequest, study_id: int) -> HttpResponse:
 
 
 def _readiness(study: Study) -> dict[str, object]:
-    predictions = [made for _, _, made in find_predictions(study)]
+    predictions = needed_predictions(study)
     return {
         "reader_count": readers(study).count(),
-        "blockers": design_check.blockers(study),
+        "blockers": design_check.blockers(study, predictions),
         "cautions": design_check.cautions(study),
         "predictions": len(predictions),
         "predictions_missing": predictions.count(None),
