@@ -12,7 +12,7 @@ from readerstudy.reading import clock
 from readerstudy.reading.answers import checked_answer
 from readerstudy.reading.enrolment import current_display_check
 from readerstudy.reading.models import Answer, Read
-from readerstudy.reading.worklist import Status, worklist
+from readerstudy.reading.worklist import Status, turn
 from readerstudy.studies.models import Assignment, Membership, Study
 from readerstudy.studies.protocol import ASSISTED, UNASSISTED
 
@@ -27,7 +27,7 @@ class OutOfTurnError(InputError):
 def open_read(assignment: Assignment) -> Read:
     """Start the clock, unless it is already running."""
     now = _take_turn(assignment)
-    if worklist(assignment.reader, now).upcoming[:1] != [assignment]:
+    if turn(assignment.reader, now).upcoming[:1] != [assignment]:
         raise OutOfTurnError("This is not your current case.")
     if assignment.status != Status.OPEN:
         return _start(assignment, now)
@@ -63,8 +63,10 @@ def update_clock(assignment: Assignment, event: str, report: clock.Report = cloc
 
 
 def checked(assignment: Assignment, given: Mapping[str, Any]) -> dict[str, Any]:
-    views = assignment.case.views.filter(days_earlier=0)
-    sides = list(views.values_list("image__breast__side", flat=True)) if given.get("marks") else []
+    sides: list[str] = []
+    if given.get("marks"):
+        views = assignment.case.views.filter(days_earlier=0)
+        sides = list(views.values_list("image__breast__side", flat=True))
     return checked_answer(assignment.reader.study.protocol, given, sides)
 
 

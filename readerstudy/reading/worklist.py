@@ -1,7 +1,7 @@
 """What a reader may see now: the current case and the next, outside any washout."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from django.db.models import Count, Max, Q
@@ -16,14 +16,9 @@ _MOST_UPCOMING = 4  # Two cases, of two steps each.
 
 
 @dataclass(frozen=True)
-class Worklist:
+class Turn:
     state: str
     """`joining`, `reading`, `washout`, `finished` or `closed`."""
-    done: int
-    total: int
-    """Like `done`, in cases shown, so a sequential pair counts once. Practice is apart."""
-    practice_done: int
-    practice_total: int
     upcoming: list[Assignment] = field(default_factory=list)
     unlocks_at: datetime | None = None
     all_unlock_at: datetime | None = None
@@ -35,32 +30,45 @@ class Worklist:
         return bool(self.upcoming) and self.upcoming[0].status == Status.OPEN
 
 
+@dataclass(frozen=True, kw_only=True)
+class Worklist(Turn):
+    done: int
+    total: int
+    """Like `done`, in cases shown, so a sequential pair counts once. Practice is apart."""
+    practice_done: int
+    practice_total: int
+
+
 def exposure(assignment: Assignment) -> tuple[int, int]:
     """One showing of a case. The two steps of a sequential read share it."""
     return assignment.case_id, assignment.session
 
 
 def worklist(reader: Membership, now: datetime) -> Worklist:
-    study = reader.study
-    counted = Q(arm=ASSISTED) if study.protocol.is_sequential else Q()
+    counted = Q(arm=ASSISTED) if reader.study.protocol.is_sequential else Q()
     practice, answered = Q(session=PRACTICE_SESSION), Q(status=Status.ANSWERED)
     counts = reader.assignments.exclude(status=Status.CANCELLED).aggregate(
         done=Count("pk", filter=counted & ~practice & answered),
         total=Count("pk", filter=counted & ~practice),
         practice_done=Count("pk", filter=counted & practice & answered),
         practice_total=Count("pk", filter=counted & practice),
-        reopened=Count("pk", filter=Q(status=Status.REOPENED)),
     )
-    limit = _MOST_UPCOMING + counts.pop("reopened")
-    progress = Worklist("closed", **counts)
-    if study.state != Study.State.OPEN or reader.is_withdrawn:
-        return progress
+    return Worklist(**vars(turn(reader, now)), **counts)
+
+
+def turn(reader: Membership, now: datetime) -> Turn:
+    """Without the counts, since every request for pixels asks this."""
+    if reader.study.state != Study.State.OPEN or reader.is_withdrawn:
+        return Turn("closed")
     if not reader.consented_at:
-        return replace(progress, state="joining")
+        return Turn("joining")
     unanswered = reader.assignments.filter(status__lt=Status.ANSWERED)
-    pending = list(unanswered.order_by("status", "session", "position")[:limit])
-    if not pending:
-        return replace(progress, state="finished")
+    in_order = unanswered.order_by("status", "session", "position")
+    if not (pending := list(in_order[:_MOST_UPCOMING])):
+        return Turn("finished")
+    if any(each.status == Status.REOPENED for each in pending):
+        reopened = unanswered.filter(status=Status.REOPENED).count()
+        pending = list(in_order[: _MOST_UPCOMING + reopened])
 
     unlocks = _unlock_times(reader, pending, now)
     # A reopened read that must wait does not hold up the rest.
@@ -69,7 +77,7 @@ def worklist(reader: Membership, now: datetime) -> Worklist:
         waiting = [each for each in pending if each.status == Status.REOPENED] + pending[:1]
         first = min(unlocks[each] for each in waiting)
         last = max(first, washout_end(reader) or first)
-        return replace(progress, state="washout", unlocks_at=first, all_unlock_at=last)
+        return Turn("washout", unlocks_at=first, all_unlock_at=last)
     upcoming: list[Assignment] = []
     for each in pending:
         # Never into the next session, whose cases' washout may not even have begun.
@@ -77,7 +85,7 @@ def worklist(reader: Membership, now: datetime) -> Worklist:
         if each in unlocks or each.session != pending[0].session or len(shown) > 2:
             break
         upcoming.append(each)
-    return replace(progress, state="reading", upcoming=upcoming)
+    return Turn("reading", upcoming)
 
 
 def washout_end(reader: Membership) -> datetime | None:

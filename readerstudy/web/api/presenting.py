@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404
 from django.utils.crypto import salted_hmac
 
 from readerstudy.ai.models import Prediction
@@ -22,10 +24,9 @@ Address = Callable[[Assignment], str]
 _DAYS_IN_A_MONTH = 30.44
 
 
-def _shown_views(study: Study, assignments: Iterable[Assignment]) -> list[CaseImage]:
+def _shown_views(study: Study, assignments: Iterable[Assignment]) -> QuerySet[CaseImage]:
     views = CaseImage.objects.filter(case__in=[each.case_id for each in assignments])
-    shown = views if study.protocol.shows_prior else views.filter(days_earlier=0)
-    return list(shown.select_related("image__breast"))
+    return views if study.protocol.shows_prior else views.filter(days_earlier=0)
 
 
 def _months(days: int) -> int:
@@ -35,7 +36,7 @@ def _months(days: int) -> int:
 
 def describe_worklist(study: Study, todo: Worklist, address: Address) -> dict[str, Any]:
     """The arm stays out, so that nothing differs until an assisted case is open."""
-    views = _shown_views(study, todo.upcoming)
+    views = list(_shown_views(study, todo.upcoming).select_related("image__breast"))
     upcoming = [
         {
             "url": address(each),
@@ -78,10 +79,8 @@ def feedback(study: Study, assignment: Assignment) -> dict[str, Any] | None:
 
 
 def case_level(study: Study, assignment: Assignment, place: int, level: int) -> HttpResponse:
-    for view in _shown_views(study, [assignment]):
-        if view.place == place:
-            return level_response(view.image, level)
-    raise Http404
+    views = _shown_views(study, [assignment]).select_related("image").only("image__folder")
+    return level_response(get_object_or_404(views, place=place).image, level)
 
 
 def similar_case(assignment: Assignment, index: int) -> HttpResponse:

@@ -15,7 +15,7 @@ from rest_framework.response import Response
 
 from readerstudy.reading import clock, enrolment, reads
 from readerstudy.reading.models import Answer, DisplayCheck, Interruption
-from readerstudy.reading.worklist import Worklist, exposure, worklist
+from readerstudy.reading.worklist import Worklist, exposure, turn, worklist
 from readerstudy.studies.models import Assignment, Membership
 from readerstudy.studies.protocol import ASSISTED, UNASSISTED
 from readerstudy.web.access import reader_of, signed_in
@@ -85,7 +85,7 @@ def display_check(request: Request, study_id: int) -> Response:
 @api_view(["GET"])
 def assignment_level(request: Request, assignment_id: UUID, place: int, level: int) -> HttpResponse:
     assignment = _own_assignment(request, assignment_id)
-    todo = worklist(assignment.reader, timezone.now())
+    todo = turn(assignment.reader, timezone.now())
     has_feedback = assignment.is_practice and assignment.status == Assignment.Status.ANSWERED
     if exposure(assignment) not in map(exposure, todo.upcoming) and not (
         has_feedback and todo.state == "reading"
@@ -97,7 +97,7 @@ def assignment_level(request: Request, assignment_id: UUID, place: int, level: i
 @api_view(["GET"])
 def similar_case(request: Request, assignment_id: UUID, index: int) -> HttpResponse:
     assignment = _own_assignment(request, assignment_id)
-    todo = worklist(assignment.reader, timezone.now())
+    todo = turn(assignment.reader, timezone.now())
     if not todo.started or todo.upcoming[0] != assignment:
         raise Http404
     return presenting.similar_case(assignment, index)
@@ -105,7 +105,7 @@ def similar_case(request: Request, assignment_id: UUID, index: int) -> HttpRespo
 
 @api_view(["POST"])
 def open_assignment(request: Request, assignment_id: UUID) -> Response:
-    return Response(_open(_own_assignment(request, assignment_id)))
+    return Response(_open(_own_assignment(request, assignment_id, "case")))
 
 
 @api_view(["POST"])
@@ -149,9 +149,9 @@ def flag(request: Request, assignment_id: UUID) -> Response:
     return Response({})
 
 
-def _own_assignment(request: Request, assignment_id: UUID) -> Assignment:
+def _own_assignment(request: Request, assignment_id: UUID, *related: str) -> Assignment:
     own = Assignment.objects.filter(reader__user=signed_in(request))
-    return get_object_or_404(own.select_related("reader__study", "case"), pk=assignment_id)
+    return get_object_or_404(own.select_related("reader__study", *related), pk=assignment_id)
 
 
 def _address(assignment: Assignment) -> str:
