@@ -1,6 +1,7 @@
 """Real training steps of the paper-size presets, on phantoms, and each network's parameters.
 
-Batches shrink to two, so that a CPU can take them. Name presets to run only those.
+Batches shrink to two, so that a CPU can take them, and the cascade predicts from one copy of an
+image. Name presets to run only those.
 """
 
 import json
@@ -31,6 +32,7 @@ _ROWS = 2 * _STEPS
 def main(names: Sequence[str]) -> None:
     for preset in names or _PRESETS:
         name, settings = presets()[preset]
+        settings = settings.changed({"copies": 1} if name == "cascade" else {})
         networks: list[dict[str, Any]] = []
         steps = partial(_few_steps, trainer._take_steps, networks)
         with tempfile.TemporaryDirectory() as folder, patch.object(trainer, "_take_steps", steps):
