@@ -109,7 +109,7 @@ def test_every_exported_column_is_explained_and_rjafroc_gets_the_located_cancers
     explained = set(tables.pop("codebook.csv")["column"])
     assert {column for table in tables.values() for column in table} - explained == set()
     truths = [
-        pd.read_excel(io.BytesIO(bundle[f"peers/{name}.xlsx"]), "TRUTH", engine="calamine")[
+        pd.read_excel(io.BytesIO(bundle[f"peers/{name}.xlsx"]), "TRUTH", engine="openpyxl")[
             "LesionID"
         ].tolist()
         for name in ("rjafroc", "rjafroc-marks")
