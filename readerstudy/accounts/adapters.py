@@ -6,6 +6,7 @@ from allauth.account.adapter import DefaultAccountAdapter
 from django.http import HttpRequest
 
 from readerstudy.accounts.models import User
+from readerstudy.accounts.tokens import revoke_all_tokens
 from readerstudy.audit.models import record
 
 
@@ -20,4 +21,5 @@ class AccountAdapter(DefaultAccountAdapter):
 
     def set_password(self, user: User, password: str, **options: Any) -> None:
         super().set_password(user, password, **options)
+        revoke_all_tokens(user)
         record(user, "changed their password", user)

@@ -1,13 +1,17 @@
 """Creating and blocking accounts. There is no open sign-up."""
 
+from allauth.account.models import EmailAddress
 from allauth.mfa.models import Authenticator
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.tokens import default_token_generator
+from django.contrib.sessions.models import Session
 from django.core.signing import Signer
 from django.db import transaction
 from django.utils.http import urlsafe_base64_encode
 
 from evaluation.errors import InputError
 from readerstudy.accounts.models import User
+from readerstudy.accounts.tokens import revoke_all_tokens
 from readerstudy.audit.models import record
 
 
@@ -40,17 +44,15 @@ def invite(user: User, actor: User) -> None:
 
 def may_issue_invitation(user: User, actor: User) -> bool:
     """A link sets the password, so only administrators may issue one for an account in use."""
-    return actor.is_superuser or (user.invited_by_id == actor.pk and not user.has_joined)
+    is_own_guest = user.invited_by_id == actor.pk and not (user.has_joined or user.is_coordinator)
+    return actor.is_superuser or is_own_guest
 
 
 def issue_invitation(user: User, actor: User) -> dict[str, str]:
     """The parts of a link that expires, and that stops working once a password is set."""
     if not may_issue_invitation(user, actor):
         raise InputError(f"Only an administrator can make a new link for {user}.")
-    if not user.has_joined:
-        # Links are signed with the password's stand-in, so a new one ends those sent before.
-        user.set_unusable_password()
-        user.save(update_fields=["password"])
+    _end_invitations(user)
     record(actor, "issued an invitation", user)
     return {
         "uidb64": urlsafe_base64_encode(str(user.pk).encode()),
@@ -58,9 +60,16 @@ def issue_invitation(user: User, actor: User) -> dict[str, str]:
     }
 
 
+def _end_invitations(user: User) -> None:
+    """Links are signed with the password's stand-in, so a new one ends those sent before."""
+    if not user.has_joined:
+        user.set_unusable_password()
+        user.save(update_fields=["password"])
+
+
 @transaction.atomic
 def change_account(user: User, actor: User, **changes: object) -> None:
-    """Blocking, with `is_active=False`, also ends the person's sessions."""
+    """Blocking, with `is_active=False`, also ends the person's sessions and tokens."""
     if user == actor and not all(changes.get(name, True) for name in ("is_active", "is_superuser")):
         raise InputError("Another administrator has to do that, so that the server keeps one.")
     new = {name: value for name, value in changes.items() if value != getattr(user, name)}
@@ -69,6 +78,16 @@ def change_account(user: User, actor: User, **changes: object) -> None:
         User.objects.filter(pk=user.pk).update(**new)
         user.refresh_from_db()
         record(actor, "changed an account", user, old=old, new=new)
+    if "email" in new:
+        # allauth would go on sending password links to an address that it has once stored.
+        EmailAddress.objects.filter(user=user).delete()
+    if new.keys() - {"name"}:
+        _end_invitations(user)
+    if new.get("is_active") is False:
+        revoke_all_tokens(user)
+        for session in Session.objects.all():
+            if session.get_decoded().get(SESSION_KEY) == str(user.pk):
+                session.delete()
 
 
 @transaction.atomic

@@ -22,3 +22,8 @@ def create_token(user: User) -> str:
 def revoke_token(user: User, token_key: str) -> None:
     if AuthToken.objects.filter(user=user, token_key=token_key).delete()[0]:
         record(user, "revoked an API token", user, starts=token_key[:6])
+
+
+def revoke_all_tokens(user: User) -> None:
+    """When an account is blocked or recovered, since a token needs no password."""
+    AuthToken.objects.filter(user=user).delete()

@@ -8,7 +8,7 @@ from pydicom import Dataset, uid
 from pydicom.pixels.decoders.base import DecodeRunner, get_decoder
 from pydicom.pixels.utils import pixel_array
 
-_CODECS: dict[str, Callable[[bytes], NDArray]] = {
+_CODECS: dict[str, Callable[..., NDArray]] = {
     **dict.fromkeys(uid.JPEGTransferSyntaxes, imagecodecs.jpeg8_decode),
     **dict.fromkeys(uid.JPEGLSTransferSyntaxes, imagecodecs.jpegls_decode),
     **dict.fromkeys(
@@ -24,7 +24,13 @@ def is_available(syntax: str) -> bool:
 
 
 def decode_frame(frame: bytes, runner: DecodeRunner) -> bytearray:
-    pixels = _CODECS[runner.transfer_syntax](frame)
+    # No more room than the header asks for, since its size is the one that was checked.
+    room = bytearray(2 * runner.rows * runner.columns * runner.samples_per_pixel)
+    pixels = _CODECS[runner.transfer_syntax](frame, out=room)
+    if pixels.shape[:2] != (runner.rows, runner.columns):
+        raise ValueError("The compressed frame is of another size than the header says.")
+    if pixels.ndim == 3 and runner.transfer_syntax in uid.JPEGTransferSyntaxes:
+        runner.set_option("photometric_interpretation", "RGB")  # libjpeg has converted it.
     runner.set_option("bits_allocated", 8 * pixels.itemsize)
     return bytearray(pixels.data)
 

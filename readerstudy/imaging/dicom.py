@@ -22,6 +22,7 @@ _FUNCTIONAL_GROUPS = (
     "FrameAnatomySequence",
     "FrameVOILUTSequence",
     "PixelMeasuresSequence",
+    "PlaneOrientationSequence",
     "PixelValueTransformationSequence",
 )
 

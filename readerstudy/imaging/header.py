@@ -4,13 +4,14 @@ No free text passes, since any field may hold a name.
 """
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
 
 from pydicom import Dataset
 
 from readerstudy.imaging import kinds
-from readerstudy.imaging.elements import number, text, values
+from readerstudy.imaging.elements import text, values
 from readerstudy.imaging.scan import Header, Identifiers
 
 _VENDORS = {
@@ -30,6 +31,7 @@ _VENDORS = {
     "Phantom": "phantom",
 }
 _SECONDS_A_DAY = 86_400
+_NEGLIGIBLE_COSINE = 0.1
 
 
 def read_identifiers(dataset: Dataset) -> Identifiers:
@@ -44,13 +46,13 @@ def read_identifiers(dataset: Dataset) -> Identifiers:
 
 
 def read_header(dataset: Dataset) -> Header:
-    identifiers, orientation = read_identifiers(dataset), values(dataset, "PatientOrientation")
+    identifiers = read_identifiers(dataset)
     return Header(
         identifiers=identifiers,
         side=kinds.side_of(dataset),
         view=kinds.view_of(dataset),
         tags=kinds.tags_of(dataset),
-        orientation=(orientation[0], orientation[1]) if len(orientation) == 2 else None,
+        orientation=_orientation(dataset),
         spacing_mm=_spacing_mm(dataset),
         vendor=_vendor(text(dataset, "Manufacturer")),
         age=_age(dataset, identifiers.date),
@@ -60,13 +62,26 @@ def read_header(dataset: Dataset) -> Header:
     )
 
 
+def _orientation(dataset: Dataset) -> tuple[str, str] | None:
+    """Where rows and columns run. A tomosynthesis object gives cosines in place of letters."""
+    if len(letters := values(dataset, "PatientOrientation")) == 2:
+        return letters[0], letters[1]
+    if len(cosines := values(dataset, "ImageOrientationPatient")) == 6:
+        return _as_letters(cosines[:3]), _as_letters(cosines[3:])
+    return None
+
+
+def _as_letters(cosines: Sequence[float]) -> str:
+    axes = sorted(zip(cosines, ("RL", "AP", "FH"), strict=True), key=lambda each: -abs(each[0]))
+    return "".join(ends[cosine > 0] for cosine, ends in axes if abs(cosine) > _NEGLIGIBLE_COSINE)
+
+
 def _spacing_mm(dataset: Dataset) -> float | None:
     """Size of a pixel in the breast. A PixelSpacing of its own is calibrated (PS3.3 10.7.1.1)."""
     spacing = [float(each) for each in values(dataset, "PixelSpacing") if each]
     detector = [float(each) for each in values(dataset, "ImagerPixelSpacing") if each]
     if detector and spacing in ([], detector):
-        magnification = number(dataset, "EstimatedRadiographicMagnificationFactor") or 1
-        spacing = [each / magnification for each in detector]
+        spacing = [each / kinds.magnification(dataset) for each in detector]
     # One number cannot describe oblong pixels, and a ruler in pixels beats a wrong one.
     is_square = spacing and 0 < max(spacing) < 1.01 * min(spacing)
     return spacing[0] if is_square else None

@@ -42,11 +42,11 @@ _MODIFIERS = _codes(
 )
 _WORDS = {
     "specimen": r"specimen",
-    "spot": r"spot|[LR]?S(CC|MLO?|LM)",
-    "magnified": r"mag|magnif\w*|[LR]?S?M(CC|MLO?|LM)",
+    "spot": r"spot(mag)?|[LR]?S(CC|MLO?|LM)",
+    "magnified": r"(spot)?mag\d*|magnif\w*|[LR]?S?M(CC|MLO?|LM)",
     "biopsy": r"biops\w*|stereo\w*|scout|(pre|post) ?(fire|biopsy|marker)|locali[sz]ation",
     "synthetic": r"generated 2d|[CS] ?view|V ?preview|(intelligent|insight) ?2d|synthe\w+",
-    "modified": r"recombined|subtraction|rolled|tangential",
+    "modified": r"recombined|subtraction|(pre|post) contrast|high energy|rolled|tangential",
 }
 _AI_WORDS = (
     r"AI|CAD[etx]?|heat ?map|screen ?(save|shot|capture)|lunit|transpara|screenpoint|icad|profound"
@@ -81,8 +81,11 @@ def tags_of(dataset: Dataset) -> tuple[str, ...]:
     )
     coded = _modifiers(dataset) | {_VIEWS.get(text(view, "CodeValue")) for view in views}
     tags = {tag for tag, words in _WORDS.items() if tag in coded or _says(described, words)}
-    if (number(dataset, "EstimatedRadiographicMagnificationFactor") or 1) >= _MAGNIFIED_FROM:
+    if magnification(dataset) >= _MAGNIFIED_FROM:
         tags.add("magnified")
+    # One tile of a large breast must not pass for the whole view (C.8.11.7).
+    if text(dataset, "PartialView") == "YES":
+        tags.add("modified")
     if items(dataset, "BiopsyTargetSequence") or _says(
         text(dataset, "StudyDescription"), _WORDS["biopsy"]
     ):
@@ -90,6 +93,13 @@ def tags_of(dataset: Dataset) -> tuple[str, ...]:
     if _is_ai_capture(dataset):
         tags.add("ai_capture")
     return tuple(sorted(tags))
+
+
+def magnification(dataset: Dataset) -> float:
+    """As stated, or from the two distances whose ratio it is (C.8.11.5)."""
+    detector, patient = (number(dataset, f"DistanceSourceTo{to}") for to in ("Detector", "Patient"))
+    ratio = detector / patient if detector and patient and 0 < patient <= detector else 1
+    return number(dataset, "EstimatedRadiographicMagnificationFactor") or ratio
 
 
 def reason_to_set_aside(dataset: Dataset) -> str | None:
@@ -116,6 +126,7 @@ def reason_to_set_aside(dataset: Dataset) -> str | None:
             sop_class == uid.DigitalMammographyXRayImageStorageForProcessing
             or text(dataset, "PresentationIntentType") == "FOR PROCESSING"
         ),
+        "It is a quality-control image.": text(dataset, "QualityControlImage") == "YES",
         "It is a lesion’s mask or crop.": (
             text(dataset, "SeriesDescription") in ("ROI mask images", "cropped images")
         ),

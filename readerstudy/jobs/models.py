@@ -73,6 +73,11 @@ class Job(models.Model):
         return any(job.state == self.State.RUNNING for job in self.with_prerequisites())
 
     @property
+    def has_lost_its_worker(self) -> bool:
+        running = [job.pk for job in self.with_prerequisites() if job.state == self.State.RUNNING]
+        return Job.objects.filter(pk__in=running).exclude(recently_heard()).exists()
+
+    @property
     def has_worker(self) -> bool:
         return Worker.objects.alive().filter(queue=self.queue).exists()
 

@@ -122,6 +122,8 @@ class Image(models.Model):
     view = models.CharField(max_length=8, blank=True)
     """Only a tagged image may have none."""
     folder = models.UUIDField(default=uuid.uuid4)
+    checksums = models.JSONField(default=list)
+    """Of each level's file."""
     pixel_hash = models.CharField(max_length=64, db_index=True)
     """Of the file as it came, so every version of an image has the same."""
     rows = models.PositiveIntegerField()

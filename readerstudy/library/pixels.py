@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from isal import isal_zlib
 from numpy.typing import NDArray
 
 from readerstudy.imaging import levels
@@ -17,8 +18,14 @@ STANDARD_VIEWS = ("CC", "MLO")
 
 def store_levels(image: Image, encoded: Iterable[bytes]) -> None:
     """Call before saving the row: a crash then leaves spare files, never a row without pixels."""
+    image.checksums = []
     for level, data in enumerate(encoded):
         default_storage.save(image.level_path(level), ContentFile(data))
+        image.checksums.append(checksum(data))
+
+
+def checksum(data: bytes) -> int:
+    return isal_zlib.crc32(data)
 
 
 def erase_levels(image: Image) -> None:

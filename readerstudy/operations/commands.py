@@ -18,6 +18,7 @@ class ProductCommand(BaseCommand):
         "--version", "--verbosity", "--settings", "--pythonpath", "--no-color", "--force-color",
     }  # fmt: skip
     uses_database = True
+    may_upgrade = False
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
         parser = super().create_parser(prog_name, subcommand, **kwargs)
@@ -31,7 +32,7 @@ class ProductCommand(BaseCommand):
                 # Commands that need no database run without Django's apps, which this imports.
                 from readerstudy.operations.starting import prepare
 
-                prepare()
+                prepare(may_upgrade=self.may_upgrade)
             super().execute(*args, **options)
         except InputError as error:
             raise CommandError(str(error)) from None

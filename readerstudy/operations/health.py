@@ -14,6 +14,7 @@ from readerstudy.jobs.celery import app
 from readerstudy.jobs.models import Job, Queue, Worker
 from readerstudy.operations.models import Installation
 from readerstudy.operations.periodic import SCHEDULER_SEEN
+from readerstudy.operations.starting import key_fingerprint
 
 logger = logging.getLogger(__name__)
 LOW_DISK_BYTES = 10**9
@@ -91,7 +92,8 @@ def _reach_database() -> None:
 
 
 def _reach_storage() -> None:
-    default_storage.size(Installation.objects.get().marker_path)
+    """Under this process's key, which a restore beside it would have changed."""
+    default_storage.size(Installation.objects.get(key_fingerprint=key_fingerprint()).marker_path)
 
 
 def _reach_broker() -> None:

@@ -1,6 +1,8 @@
 from django.db import models
 from django.utils import timezone
 
+MARKERS = "installation/"
+
 
 class Installation(models.Model):
     """One row, by which a process can tell that its key and files belong with this database."""
@@ -14,4 +16,5 @@ class Installation(models.Model):
 
     @property
     def marker_path(self) -> str:
-        return f"installation/{self.key_fingerprint}"
+        """A file that shows the storage to be this install's. A restored copy gets its own."""
+        return f"{MARKERS}{self.created_at.timestamp():.6f}"

@@ -26,9 +26,9 @@ Migration = tuple[str, str]
 _ADVISORY_LOCK = 0x72656164
 
 
-def prepare() -> None:
+def prepare(*, may_upgrade: bool = False) -> None:
     with alone():
-        migrate()
+        migrate(may_upgrade)
         with _reaching_storage():
             _check_installation()
 
@@ -55,7 +55,7 @@ def alone() -> Iterator[None]:
             cursor.execute("SELECT pg_advisory_unlock(%s)", [_ADVISORY_LOCK])
 
 
-def migrate() -> None:
+def migrate(may_upgrade: bool) -> None:
     executor = MigrationExecutor(connection)
     applied = executor.loader.applied_migrations
     refuse_if_newer(executor.loader, applied, "The database")
@@ -63,6 +63,12 @@ def migrate() -> None:
         return
     if applied and connection.vendor == "sqlite":
         logger.warning("Migrating. The database as it was is kept as %s.", _copy_database().name)
+    elif applied and not may_upgrade:
+        # Nothing copies PostgreSQL first, and older web servers may still be using it.
+        raise InputError(
+            "The database is from an earlier version. Back it up with that version, and then "
+            "start `web` or `serve`, which upgrade it."
+        )
     call_command("migrate", verbosity=0, skip_checks=True)
 
 
@@ -85,7 +91,11 @@ def _copy_database() -> Path:
 
 
 def register(*, is_demo: bool = False) -> None:
-    installation = Installation(pk=1, key_fingerprint=_key_fingerprint(), is_demo=is_demo)
+    claim_storage(Installation(pk=1, key_fingerprint=key_fingerprint(), is_demo=is_demo))
+
+
+def claim_storage(installation: Installation) -> None:
+    installation.created_at = timezone.now()
     default_storage.save(installation.marker_path, ContentFile(b"readerstudy\n"))
     installation.save()
 
@@ -94,7 +104,7 @@ def _check_installation() -> None:
     """A worker with another key would rename patients; one with its own disk would lose files."""
     if not (installation := Installation.objects.first()):
         register()
-    elif installation.key_fingerprint != _key_fingerprint():
+    elif installation.key_fingerprint != key_fingerprint():
         raise InputError(
             "This database was made with another pseudonym key. Set READERSTUDY_PSEUDONYM_KEY to "
             "the contents of pseudonym.key in its server’s data folder or backup."
@@ -108,7 +118,7 @@ def _check_installation() -> None:
         raise InputError("These data are the demo’s, so READERSTUDY_URL must not be set.")
 
 
-def _key_fingerprint() -> str:
+def key_fingerprint() -> str:
     return hashlib.sha256(settings.PSEUDONYM_KEY.encode()).hexdigest()
 
 

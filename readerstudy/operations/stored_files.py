@@ -9,11 +9,11 @@ from typing import IO
 from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 from django.utils import timezone
-from isal import igzip, isal_zlib
 
 from readerstudy.ai.models import AiModel, Blob
 from readerstudy.imaging.levels import LEVELS
 from readerstudy.library.models import Image
+from readerstudy.library.pixels import checksum
 from readerstudy.operations.models import Installation
 
 Check = Callable[[IO[bytes]], bool]
@@ -24,8 +24,11 @@ _SETTLED = timedelta(days=1)
 
 
 def image_files(images: QuerySet[Image]) -> dict[str, Check]:
-    stored = images.only("folder").iterator()
-    return {image.level_path(level): _unpacks for image in stored for level in range(LEVELS)}
+    return {
+        image.level_path(level): partial(_has_checksum, image.checksums[level])
+        for image in images.only("folder", "checksums").iterator()
+        for level in range(LEVELS)
+    }
 
 
 def needed_files() -> dict[str, Check]:
@@ -72,12 +75,8 @@ def _walk(folder: str) -> Iterator[str]:
         yield from _walk(f"{folder}/{name}")
 
 
-def _unpacks(file: IO[bytes]) -> bool:
-    """gzip carries its own checksum."""
-    try:
-        return bool(igzip.decompress(file.read()))
-    except (OSError, EOFError, isal_zlib.error):  # type: ignore[misc]
-        return False
+def _has_checksum(expected: int, file: IO[bytes]) -> bool:
+    return checksum(file.read()) == expected
 
 
 def _has_digest(digest: str, file: IO[bytes]) -> bool:

@@ -1,5 +1,7 @@
 """Where things are kept: the data folder, the database, the broker and stored files."""
 
+import os
+import ssl
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -64,6 +66,12 @@ if _redis := variables.address("BROKER_URL", "redis", "rediss"):
         "socket_connect_timeout": 2,
         "socket_timeout": 5,
     }
+    # kombu would accept any certificate.
+    if _redis.startswith("rediss") and "ssl_cert_reqs" not in _redis:
+        CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
+# Celery prefers these to our settings, and they may be meant for another program.
+for _name in ("CELERY_BROKER_URL", "CELERY_BROKER_READ_URL", "CELERY_BROKER_WRITE_URL"):
+    os.environ.pop(_name, None)
 CELERY_BROKER_URL = _redis or f"sqla+sqlite:///{BROKER_FILE}"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True

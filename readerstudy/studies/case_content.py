@@ -10,7 +10,7 @@ from readerstudy.library.pixels import STANDARD_VIEWS, readable_images
 
 
 def with_images(exams: QuerySet[Exam]) -> QuerySet[Exam]:
-    images = Image.objects.defer("greyscale", "turn", "breast_box", "aliases")
+    images = Image.objects.defer("greyscale", "turn", "breast_box", "aliases", "checksums")
     return exams.prefetch_related(Prefetch("breasts__images", images), "breasts__images__lesions")
 
 

@@ -10,6 +10,7 @@ from pydicom import uid
 from pydicom.encaps import encapsulate
 from pydicom.sr.codedict import codes
 
+from evaluation.errors import InputError
 from readerstudy.imaging.files import read_image
 from tests.factories import breast_pixels, dicom_file
 
@@ -157,3 +158,40 @@ def test_a_synthetic_view_in_a_tomosynthesis_object():
 )
 def test_what_is_taken_from_the_header(header, field, value):
     assert getattr(read_image(dicom_file(DEEP, **header)).header, field) == value
+
+
+@pytest.mark.parametrize(
+    ("header", "tags"),
+    [
+        ({"PartialView": "YES"}, ("modified",)),
+        ({"ImageType": r"ORIGINAL\PRIMARY\POST_CONTRAST\\LOW_ENERGY"}, ("modified",)),
+        ({"SeriesDescription": "L CC MAG1.8"}, ("magnified",)),
+        ({"DistanceSourceToDetector": 700, "DistanceSourceToPatient": 389}, ("magnified",)),
+        ({"DistanceSourceToDetector": 700, "DistanceSourceToPatient": 650}, ()),
+    ],
+)
+def test_what_must_not_pass_for_a_standard_view(header, tags):
+    assert read_image(dicom_file(DEEP, **header)).header.tags == tags
+
+
+def test_direction_cosines_stand_in_for_the_letters():
+    cosines = [0, -1, 0, -0.6, 0, -0.8]
+    file = dicom_file(DEEP, PatientOrientation=None, ImageOrientationPatient=cosines)
+    assert read_image(file).header.orientation == ("A", "FR")
+
+
+@pytest.mark.parametrize("other", [DEEP.T.copy(), np.tile(DEEP, (3, 3))])
+def test_a_frame_of_another_size_than_its_header_is_refused(other):
+    with pytest.raises(InputError, match="damaged"):
+        read_image(rewritten(DEEP, uid.JPEGLSLossless, imagecodecs.jpegls_encode(other)))
+
+
+def test_a_colour_jpeg_is_converted_once():
+    frame = imagecodecs.jpeg8_encode(np.dstack([SHALLOW] * 3), level=100)
+    colour = {
+        "SamplesPerPixel": 3,
+        "PlanarConfiguration": 0,
+        "PhotometricInterpretation": "YBR_FULL_422",
+    }
+    scan = read_image(rewritten(SHALLOW, uid.JPEGBaseline8Bit, frame, **colour))
+    assert abs(scan.pixels.astype(int) - SHALLOW).max() <= 2

@@ -4,7 +4,6 @@ import os
 import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from django.apps import apps
@@ -12,12 +11,15 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 from django.db import connection
+from django.utils import timezone
 
 from benchmarks.harness.processes import run
 from evaluation.errors import InputError
 from readerstudy.ai.folders import publish
+from readerstudy.jobs.models import Worker
 from readerstudy.library.models import Image
 from readerstudy.operations import starting
+from readerstudy.operations.models import Installation
 from readerstudy.reading.locking import lock_data
 from tests.factories import boss, make_study, make_user, member, read
 
@@ -45,7 +47,7 @@ def study(settings, tmp_path):
 
 def every_row():
     models = apps.get_models(include_auto_created=True)
-    return {model: list(model._base_manager.order_by("pk").values()) for model in models}
+    return {m: list(m._base_manager.order_by("pk").values()) for m in models if m != Installation}
 
 
 def test_a_restore_has_every_row_and_file(study, tmp_path):
@@ -57,7 +59,13 @@ def test_a_restore_has_every_row_and_file(study, tmp_path):
         command("backup", tmp_path / "backup")
 
     call_command("flush", interactive=False)
+    with pytest.raises(CommandError, match="belong to the install that the backup is of"):
+        command("restore", tmp_path / "backup")
     shutil.rmtree(tmp_path / "files")
+    worker = Worker.objects.create(name="Running", queue="cpu", heartbeat_at=timezone.now())
+    with pytest.raises(CommandError, match="is running"):
+        command("restore", tmp_path / "backup")
+    worker.delete()
     command("restore", tmp_path / "backup")
     assert every_row() == before
     assert command("verify")["files"]["checked"] == 16 * 4 + 2 + 1
@@ -96,9 +104,7 @@ def test_a_flawed_backup_restores_nothing(study, tmp_path):
 def test_verify_names_missing_and_damaged_files(study):
     lost, spoilt = (Image.objects.first().level_path(level) for level in (0, 1))
     default_storage.delete(lost)
-    data = bytearray(Path(default_storage.path(spoilt)).read_bytes())
-    data[len(data) // 2] ^= 1
-    default_storage.save(spoilt, ContentFile(bytes(data)))
+    default_storage.save(spoilt, default_storage.open(Image.objects.last().level_path(1)))
     for arguments in ([], [study.name]):
         output = io.StringIO()
         with pytest.raises(CommandError, match="missing or damaged"):
@@ -118,10 +124,12 @@ def test_tidying_erases_only_old_spare_files_of_this_database(study, clock):
     assert command("verify")["intact"]
 
 
-def test_demo_accounts_stay_apart(settings):
+def test_demo_accounts_stay_apart(settings, tmp_path):
     with pytest.raises(CommandError, match="keeps the demo apart"):
         command("demo")
     starting.register(is_demo=True)
+    with pytest.raises(CommandError, match="demo is not backed up"):
+        command("backup", tmp_path)
     settings.PUBLIC_URL = "https://study.example"
     with pytest.raises(InputError, match="demo"):
         starting.prepare()

@@ -9,15 +9,20 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
+from allauth.account.models import EmailAddress
 from allauth.mfa.totp.internal.auth import (
     format_hotp_value,
     hotp_value,
     yield_hotp_counters_from_time,
 )
+from django.contrib.auth.tokens import default_token_generator
 from django.test import Client
+from knox.models import AuthToken
 
 from benchmarks.harness.client import PASSWORD
+from readerstudy.accounts import people
 from readerstudy.accounts.models import User
+from readerstudy.accounts.tokens import create_token
 from readerstudy.audit.models import record
 from tests.factories import make_study, make_user, member
 
@@ -157,3 +162,24 @@ def test_the_trail_is_searched_and_exported_as_text(administrator):
         "Müller",
         "A typo",
     )
+
+
+def test_an_invitation_ends_with_a_newer_one_or_a_promotion():
+    coordinator, administrator = make_user(can_coordinate=True), make_user(is_superuser=True)
+    people.invite(guest := User(username="guest"), coordinator)
+    first, second = (people.issue_invitation(guest, coordinator)["token"] for _ in range(2))
+    assert [default_token_generator.check_token(guest, t) for t in (first, second)] == [False, True]
+    people.change_account(guest, administrator, is_superuser=True)
+    assert not default_token_generator.check_token(guest, second)
+    assert not people.may_issue_invitation(guest, coordinator)
+
+
+def test_a_former_address_gets_no_links_and_unblocking_revives_nothing(client):
+    user, administrator = make_user(email="old@a.example"), make_user(is_superuser=True)
+    EmailAddress.objects.create(user=user, email=user.email)
+    client.force_login(user)
+    create_token(user)
+    people.change_account(user, administrator, email="new@a.example", is_active=False)
+    people.change_account(user, administrator, is_active=True)
+    assert client.get("/").status_code == 302
+    assert (EmailAddress.objects.count(), AuthToken.objects.count()) == (0, 0)

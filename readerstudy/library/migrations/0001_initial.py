@@ -135,6 +135,7 @@ class Migration(migrations.Migration):
                 ),
                 ("view", models.CharField(blank=True, max_length=8)),
                 ("folder", models.UUIDField(default=uuid.uuid4)),
+                ("checksums", models.JSONField(default=list)),
                 ("pixel_hash", models.CharField(db_index=True, max_length=64)),
                 ("rows", models.PositiveIntegerField()),
                 ("columns", models.PositiveIntegerField()),

@@ -12,11 +12,13 @@ from django.db.migrations.executor import MigrationExecutor
 
 from evaluation.errors import InputError
 from readerstudy.accounts.models import User
+from readerstudy.jobs.models import Worker
 from readerstudy.jobs.running import Stage, Work
 from readerstudy.library.models import Dataset
 from readerstudy.operations.backups.manifest import FILES, ROWS, Manifest, read_manifest
 from readerstudy.operations.backups.rows import load_rows
-from readerstudy.operations.starting import alone, refuse_if_newer
+from readerstudy.operations.models import MARKERS, Installation
+from readerstudy.operations.starting import alone, claim_storage, refuse_if_newer
 from readerstudy.operations.stored_files import sha256_of
 from readerstudy.settings import variables
 
@@ -28,9 +30,10 @@ def restore_backup(folder: Path, work: Work) -> Manifest:
         executor = MigrationExecutor(connection)
         refuse_if_newer(executor.loader, manifest.migrations, "The backup")
         _refuse_unless_empty(executor, manifest)
+        _refuse_shared_storage(manifest)
         _check_sums(folder, manifest, Stage(work, 0, 0.3))
         _restore_keys(folder)
-        paths = manifest.stored_files
+        paths = [path for path in manifest.stored_files if not path.startswith(MARKERS)]
         for done, path in enumerate(paths):
             work.progress(0.3 + 0.6 * done / len(paths), "Copying files")
             with (folder / FILES / path).open("rb") as file:
@@ -43,6 +46,7 @@ def restore_backup(folder: Path, work: Work) -> Manifest:
         with gzip.open(folder / ROWS, "rt") as rows:
             load_rows(rows, executor.loader.project_state(nodes).apps)
         call_command("migrate", verbosity=0, skip_checks=True)
+        claim_storage(Installation.objects.get())
     return manifest
 
 
@@ -60,8 +64,21 @@ def _refuse_unless_empty(executor: MigrationExecutor, manifest: Manifest) -> Non
     tables = connection.introspection.table_names()
     if any(m._meta.db_table in tables and m.objects.exists() for m in (User, Dataset)):
         raise InputError("This install already holds data. Restore into a new one.")
+    if Worker._meta.db_table in tables and Worker.objects.alive().exists():
+        # They would go on with the pseudonym key that they started with.
+        raise InputError("This install is running. Stop all its processes, and wait a minute.")
     if set(executor.loader.applied_migrations) - set(manifest.migrations):
         raise InputError("The backup is older than this database’s tables. Use a new database.")
+
+
+def _refuse_shared_storage(manifest: Manifest) -> None:
+    """Each install would erase files that the other still needs."""
+    for path in manifest.stored_files:
+        if path.startswith(MARKERS) and default_storage.exists(path):
+            raise InputError(
+                "These stored files belong to the install that the backup is of. Use another data "
+                f"folder or bucket or, if that install is gone for good, delete its file {path}."
+            )
 
 
 def _check_sums(folder: Path, manifest: Manifest, work: Work) -> None:

@@ -15,6 +15,7 @@ from evaluation.errors import InputError
 from readerstudy.jobs.running import Work
 from readerstudy.operations.backups.manifest import FILES, MANIFEST, ROWS, Manifest
 from readerstudy.operations.backups.rows import snapshot, write_rows
+from readerstudy.operations.models import Installation
 from readerstudy.operations.stored_files import needed_files, sha256_of
 
 
@@ -23,6 +24,8 @@ def take_backup(folder: Path, work: Work) -> tuple[Manifest, list[str]]:
 
     Stored files never change and precede their rows, so they can be copied after the snapshot.
     """
+    if Installation.objects.get().is_demo:
+        raise InputError("The demo is not backed up, so that its accounts reach no real install.")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"“{folder}” is in use. Name a new or empty folder.")
     folder.mkdir(parents=True, exist_ok=True)

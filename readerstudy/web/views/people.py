@@ -83,6 +83,7 @@ class Invitation(SuccessMessageMixin, PasswordResetConfirmView):
     success_message = "Your password is set. Sign in with it."
 
     def form_valid(self, form: Any) -> HttpResponse:
+        tokens.revoke_all_tokens(form.user)
         record(form.user, "set a password by link", form.user)
         return super().form_valid(form)
 

@@ -12,6 +12,7 @@ from readerstudy.operations.serving import DEFAULT_PORT, LOOPBACK, background_wo
 
 class Command(ProductCommand):
     help = "Migrate, then run the web server and the workers together."
+    may_upgrade = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--port", type=int, default=DEFAULT_PORT)
