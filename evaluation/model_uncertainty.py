@@ -37,7 +37,9 @@ def bootstrap(measure: Measure, patients: ArrayLike, seed: int = 0) -> dict[str,
 
 def over_folds(measure: Measure, folds: Sequence[Hashable]) -> dict[str, dict[str, float] | None]:
     """Each measure's mean and SD, given each case's fold. None unless every fold has a value."""
-    members = [[own == fold for own in folds] for fold in dict.fromkeys(folds)]
+    # A case of fold None is in no fold's test set.
+    named = [fold for fold in dict.fromkeys(folds) if fold is not None] or [None]
+    members = [[own == fold for own in folds] for fold in named]
     return {
         name: {"mean": float(values.mean()), "sd": float(values.std(ddof=1))}
         if len(values) > 1 and not np.isnan(values).any()

@@ -22,7 +22,7 @@ _IMAGENET_SD = (0.229, 0.224, 0.225)
 _BAND_BYTES = 16 * 2**20
 
 # CUDA convolutions default to TF32, which would make a prediction depend on the device.
-torch.backends.cudnn.conv.fp32_precision = "ieee"  # type: ignore[attr-defined]
+torch.backends.cudnn.allow_tf32 = False
 
 
 def best_device() -> torch.device:

@@ -186,7 +186,8 @@ def _rate(schedule: Schedule, step: int, steps: int) -> float:
 def mixed_precision() -> torch.autocast:
     """bf16 has fp32's range, so it needs no loss scaling."""
     device = best_device().type
-    is_fast = (
-        torch.cuda.is_bf16_supported if device == "cuda" else torch.cpu._is_avx512_bf16_supported
-    )
-    return torch.autocast(device, torch.bfloat16, enabled=is_fast())
+    if device == "cuda":
+        is_fast = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        is_fast = torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device, torch.bfloat16, enabled=is_fast)

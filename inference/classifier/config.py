@@ -1,8 +1,8 @@
 """A classifier's settings, and the baselines. Importing this does not import torch."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import NonNegativeFloat
+from pydantic import NonNegativeFloat, model_validator
 
 from inference.settings import NetworkName, NetworkOptions, Rows, Schedule, Settings
 
@@ -20,6 +20,12 @@ class Config(Settings, Schedule, frozen=True):
     head: Literal["best", "linear", "adaboost"] = "best"
     use_lesions: bool = False
     """Where cancers are marked, the linear head may add a classifier of single cells."""
+
+    @model_validator(mode="after")
+    def _cells_fit_the_views(self) -> Self:
+        if self.use_lesions and self.views_joined and self.view_rows % 64:
+            raise ValueError("use_lesions on joined views needs view_rows in multiples of 64")
+        return self
 
     @property
     def image_shape(self) -> tuple[int, int]:

@@ -1,6 +1,7 @@
 """Finding models and queueing their work. Nothing here imports torch."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from copy import copy
 from typing import Any
 
 from django.db import transaction
@@ -22,6 +23,7 @@ from readerstudy.library.models import Breast, Dataset, Image
 PREDICTING = "readerstudy.ai.predicting.predict_images"
 MAX_TEST_PERCENT = 90
 NOT_PROCESSED = "The model did not process this breast."
+OUTDATED = "This breast’s images have changed since the output was imported."
 
 
 def visible_models(user: User) -> QuerySet[AiModel]:
@@ -62,7 +64,12 @@ def seen_by_member(model: AiModel, people: People) -> dict[AiModel, set[int]]:
 
 def seen_persons(model: AiModel, people: People) -> set[int]:
     """Those for whom the model has no clean prediction, since every fold was trained on them."""
-    return set.intersection(*seen_by_member(model, people).values())
+    by_member = seen_by_member(model, people)
+    seen = set.intersection(*by_member.values())
+    # A later import can reveal that the fold which predicted on somebody had seen her after all.
+    by_key = {member.pk: persons for member, persons in by_member.items()}
+    made = model.predictions.exclude(fold=None).values_list("fold", "breast__exam__patient")
+    return seen | {people.person(p) for fold, p in made if people.person(p) in by_key[fold]}
 
 
 def count_seen(model: AiModel, patient_ids: Iterable[int]) -> int:
@@ -132,21 +139,34 @@ def request_predictions(model: AiModel, inputs: Iterable[Iterable[Image]]) -> Jo
     """
     breasts = [list(images) for images in inputs]
     if model.is_imported:
-        failures = [
-            Prediction(
-                model=model,
-                breast_id=images[0].breast_id,
-                input_key=input_key(images),
-                failure=NOT_PROCESSED,
-                precision="",
-            )
-            for images in breasts
-        ]
-        Prediction.objects.bulk_create(failures, ignore_conflicts=True)
+        earlier = model.predictions.filter(breast__in={own[0].breast_id for own in breasts})
+        by_breast = {each.breast_id: each for each in earlier.filter(failure="")}
+        rows = [_carried_over(model, own, by_breast.get(own[0].breast_id)) for own in breasts]
+        Prediction.objects.bulk_create(rows, ignore_conflicts=True)
         return None
     training = [model.job] if model.job and not model.is_ready else []
     image_ids = [[image.pk for image in images] for images in breasts]
     return enqueue(PREDICTING, Queue.GPU, after=training, model_id=model.pk, image_ids=image_ids)
+
+
+def _carried_over(
+    model: AiModel, images: Sequence[Image], earlier: Prediction | None
+) -> Prediction:
+    """Imported output still holds for images that a correction has neither turned nor renamed."""
+
+    def described(own: Iterable[Image]) -> list[tuple]:
+        return sorted((each.view, each.pixel_hash, sorted(each.turn.items())) for each in own)
+
+    key = input_key(images)
+    if earlier:
+        originals = Image.objects.filter(pk__in=earlier.input_key.split(","))
+        if described(originals) == described(images):
+            successor = copy(earlier)
+            successor.pk, successor.input_key = None, key
+            return successor
+    failure = OUTDATED if earlier else NOT_PROCESSED
+    breast = images[0].breast_id
+    return Prediction(model=model, breast_id=breast, input_key=key, failure=failure, precision="")
 
 
 def prediction_jobs(model: AiModel) -> JobQuerySet:

@@ -18,6 +18,7 @@ from readerstudy.ai.catalogue import input_key, seen_by_member
 from readerstudy.ai.grids import encode_heatmap
 from readerstudy.ai.inputs import Input, load_breast, patient_of
 from readerstudy.ai.models import AiModel, Prediction
+from readerstudy.jobs.outages import is_outage
 from readerstudy.jobs.running import Work
 from readerstudy.library.identity import People
 from readerstudy.library.models import Image
@@ -47,6 +48,8 @@ def predict_missing(model: AiModel, inputs: Sequence[Input], work: Work) -> None
                 row = _as_row(model, member, images, outcome)
                 with work.writing():
                     Prediction.objects.bulk_create([row], ignore_conflicts=True)
+            elif is_outage(outcome):
+                raise outcome
             else:
                 errors += 1
             done += 1

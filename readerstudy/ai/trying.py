@@ -3,7 +3,7 @@
 import csv
 import io
 import uuid
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
@@ -16,11 +16,13 @@ from readerstudy.accounts.models import User
 from readerstudy.ai.catalogue import count_seen, request_predictions
 from readerstudy.ai.models import AiModel
 from readerstudy.imaging.files import read_image
+from readerstudy.imaging.scan import Scan
 from readerstudy.jobs.models import Job
 from readerstudy.library.datasets import MAX_NAME_LENGTH, find_or_create_dataset
+from readerstudy.library.identity import People
 from readerstudy.library.importing import import_images
 from readerstudy.library.labels import read_label_sheet
-from readerstudy.library.models import Breast, Dataset
+from readerstudy.library.models import Breast, Dataset, Image
 from readerstudy.library.pixels import standard_views
 from readerstudy.library.sources import SourceFile
 
@@ -54,11 +56,12 @@ def try_breast(
     if len(sides) != 1:
         raise InputError("The sides disagree." if sides else "Say which side they are of.")
 
+    patient = _one_patient(scans.values())
+
     dataset = find_or_create_dataset(f"Tried by {actor.username}"[:MAX_NAME_LENGTH], "", actor)
     own = dataset.images.filter(pixel_hash__in=hashes)
-    patients = {scan.header.identifiers.patient for scan in scans.values()}
     if not own.exists():
-        _import(dataset, files, max(patients) or uuid.uuid4().hex, sides.pop(), actor)
+        _import(dataset, files, patient, sides.pop(), actor)
     images = list(standard_views(own.select_related("breast__exam")).values())
     if len(images) < len(files) or len({image.breast for image in images}) > 1:
         raise InputError(
@@ -68,6 +71,16 @@ def try_breast(
     if count_seen(model, [images[0].breast.exam.patient_id]):
         raise InputError(f"“{model}” was trained on this patient, so its answer would flatter it.")
     return images[0].breast, request_predictions(model, [images])
+
+
+def _one_patient(scans: Collection[Scan]) -> str:
+    """Storing two people's images as a pair would make one person of them."""
+    named = {scan.header.identifiers.patient for scan in scans} - {""}
+    known = Image.objects.filter(pixel_hash__in=[scan.pixel_hash for scan in scans])
+    persons = People().persons(known.values_list("breast__exam__patient", flat=True))
+    if len(named) > 1 or len(persons) > 1:
+        raise InputError("The two files are of different patients.")
+    return max(named, default=uuid.uuid4().hex)
 
 
 def _import(

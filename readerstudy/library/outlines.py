@@ -36,6 +36,7 @@ _KINDS = {
     "lymph node": "lymph",
     "skin or nipple": "skin|nipple",
 }
+_LARGEST_FRACTION = 1.5  # A circle can reach past the edge.
 _CIRCLE_POINTS = 32
 _ASPECT_TOLERANCE = 0.1
 
@@ -76,8 +77,6 @@ def read_outlines(table: Table) -> list[list[Outline]]:
     for start, stop in ((0, 2), (1, 3)):
         is_backwards = table.numbers(BOX[stop]) < boxes[:, start]
         table.refuse(is_backwards, BOX[stop], "lies before the box’s other edge")
-    if (coordinates := boxes[~np.isnan(boxes)]).size and coordinates.max() <= 1:
-        raise InputError("The boxes look like fractions of the image. Give them in pixels.")
     kinds = table.parse("lesion type", parse_kind).fillna("")
     shapes = (table.parse("mask", str), table.parse("contour", _parse_contour), circles, boxes)
     outlines = []
@@ -90,6 +89,9 @@ def read_outlines(table: Table) -> list[list[Outline]]:
             outlines.append([Outline(kind, circle(*round_one))])
         else:
             outlines.append([] if np.isnan(box[0]) else [Outline(kind, box.reshape(2, 2))])
+    points = [each.points for own in outlines for each in own if each.points is not None]
+    if points and max(each.max() for each in points) <= _LARGEST_FRACTION:
+        raise InputError("The lesions look like fractions of the image. Give them in pixels.")
     return outlines
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from readerstudy.ai.catalogue import OUTDATED
 from readerstudy.ai.models import Prediction
 from readerstudy.studies.assistance import cases_seen_in_training, find_predictions
 from readerstudy.studies.models import Study
@@ -35,6 +36,11 @@ def _output_blockers(study: Study, predictions: Sequence[Prediction]) -> Iterato
         yield f"“{study.model}” failed on every case. {predictions[0].failure}"
     elif protocol.has_ai_arm and protocol.ai_shows and not shown_output(protocol, predictions):
         yield f"“{study.model}” gives nothing of what the assisted arm is to show."
+    if outdated := sum(each.failure == OUTDATED for each in predictions):
+        yield (
+            f"Breasts whose images have changed since “{study.model}” was imported: {outdated}. "
+            "Import its output again."
+        )
     if protocol.unit == "breast" and any(each.is_of_exam for each in predictions):
         yield f"“{study.model}” scores whole exams, so a case cannot be one breast."
 

@@ -7,8 +7,10 @@ from django.urls import reverse
 from sklearn.metrics import roc_auc_score
 
 from evaluation.errors import InputError
+from evaluation.model_uncertainty import means, over_folds
 from readerstudy.ai.benchmark import report
 from readerstudy.ai.benchmark.cases import start_benchmark
+from readerstudy.ai.catalogue import count_seen
 from readerstudy.ai.models import IMPORTED, AiModel, Benchmark
 from readerstudy.library.models import Breast
 from tests.ai.models import finish, mark_cancers, trained
@@ -114,3 +116,21 @@ def test_no_common_held_out_patients_is_refused_at_once():
     model = trained([make_dataset(patients=12)], test_percent=0)
     with pytest.raises(InputError, match="0 such cases, and 24 that a model was trained on"):
         result_of([model])
+
+
+def test_a_fold_that_turns_out_to_have_seen_a_patient_gives_her_no_prediction():
+    dataset = make_dataset(patients=2)
+    model = plant_model(dataset)
+    first, _ = (AiModel.objects.create(name=n, config={}, seed=0, fold_of=model) for n in "12")
+    model.predictions.update(fold=first)
+    image = dataset.images.first()
+    patient = image.breast.exam.patient_id
+    assert count_seen(model, [patient]) == 0
+    first.seen_images.create(pixel_hash=image.pixel_hash)
+    assert count_seen(model, [patient]) == 1
+
+
+def test_patients_from_elsewhere_are_in_no_folds_spread():
+    measure = means([{"hit": hit} for hit in (1, 0, 1, 1, 0, 0)])
+    spread = over_folds(measure, [1, 1, 2, 2, None, None])["hit"]
+    assert spread == pytest.approx({"mean": 0.75, "sd": stdev([0.5, 1])})

@@ -10,14 +10,17 @@ from django.urls import reverse
 from pydicom.sr.codedict import codes
 
 from evaluation.errors import InputError
-from readerstudy.ai.catalogue import request_predictions, stored_predictions
+from readerstudy.ai.catalogue import OUTDATED, request_predictions, stored_predictions
 from readerstudy.ai.grids import peak
 from readerstudy.ai.inputs import inputs_of
-from readerstudy.ai.models import AiModel
+from readerstudy.ai.models import IMPORTED, AiModel
 from readerstudy.ai.outputs.combining import Rules, combine, join
 from readerstudy.ai.outputs.importing import import_output, read_findings
+from readerstudy.imaging.hanging import Turn
+from readerstudy.library.corrections import blank_region, correct_image
 from readerstudy.library.models import Breast
 from readerstudy.library.sources import SourceFile
+from readerstudy.web.api.images import describe_assistance
 from tests.ai.cad_reports import cad_report, finding
 from tests.factories import (
     breast_pixels,
@@ -64,7 +67,7 @@ def predicted(dataset, files, **rules):
 @pytest.mark.parametrize(
     ("sheet", "rules", "left", "right"),
     [
-        ("file,score\nLCC,80\nLCC,20", {}, 40, 0),
+        ("file,score\nLCC,80\nLCC,80", {}, 40, 0),
         ("file,score\nLCC,80", {"absent": "unprocessed"}, 80, None),
         ("file,score\nLCC,80\nRCC,", {"absent": "unprocessed"}, 80, None),
         ("file,score,status\nLCC,80,\nRCC,,ok", {"absent": "unprocessed"}, 80, 0),
@@ -73,6 +76,7 @@ def predicted(dataset, files, **rules):
         ("file,score\nLCC,80", {"per_exam": "mean"}, 20, 20),
         ("file,score\nLCC,80", {"per_exam": "mean", "absent": "unprocessed"}, None, None),
         ("Patient ID;Side;View;Score\np1;left;;7,5\np1;left;CC;90", {}, 7.5, 0),
+        ("patient,side,score\nP1,,80\nP1,L,80", {}, 80, 0),
         ("accession,score\nA7,55", {}, 55, 55),
         ("file,x0,y0,x1,y1\nRCC,5,5,9,9", {"per_breast": "highest"}, 0, 100),
     ],
@@ -100,7 +104,8 @@ def test_marks_and_heatmaps_follow_a_flipped_image_from_a_sheet_and_from_json(da
     ):
         left = predicted(dataset, files, lowest_mark=10)["L"]
         box = pytest.approx([0.1, 0.2, 0.3, 0.3])
-        assert left.marks == [
+        model = AiModel(family=IMPORTED, config={"lowest_mark": 10})
+        assert describe_assistance(model, [left], ["marks", "score"])["breasts"][0]["marks"] == [
             {"view": "CC", "box": box, "contour": [], "kind": "mass", "score": 90}
         ]
         assert peak(left.heatmaps["CC"]) == pytest.approx((0.2, 0.25), abs=0.05)
@@ -183,3 +188,36 @@ def test_the_page_previews_lists_unmatched_rows_and_erases_the_files(client, dat
     assert "0 to 10, suspicious from 3" in done.text
     assert storages["staging"].listdir("ai-output") == ([], [])
     assert "4.000" in client.get(reverse("predictions", args=[AiModel.objects.get().pk])).text
+
+
+@pytest.mark.parametrize(
+    ("sheet", "message"),
+    [
+        ("accession,Lat,score\nA7,L,90\nA7,R,2", "Row 2 of scores.csv and row 3"),
+        ("file,x0,y0,x1,y1,lesion score\nLCC,5,5,9,9,2", "If “lesion score”"),
+        ("file,x,y,radius,score\nLCC,0.5,0.5,0.1,2", "fractions"),
+        ('file,score,heatmap\nLCC,5,"[[0, 1, 0, 0]]"', "another shape"),
+    ],
+)
+def test_what_would_be_misread_is_refused(dataset, sheet, message):
+    with pytest.raises(InputError, match=message):
+        predicted(dataset, sheet)
+
+
+def test_a_view_whose_other_take_was_scored_is_not_called_clear(dataset):
+    pixels = breast_pixels(9, "L", (200, 100), highest=3000)
+    import_files({"retake": dicom_file(pixels, AccessionNumber="A7", AcquisitionTime="120000")})
+    found = predicted(dataset, "file,score\nLCC,95\nLMLO,60")
+    assert (found["L"].score, found["R"].score) == (60, 0)
+
+
+def test_output_survives_a_blanked_name_but_not_a_turn(dataset):
+    rules, why = Rules(0, 100, 40, "clear"), {"reason": "A check", "actor": None}
+    rows = joined(dataset, "file,score\nLCC,90")
+    model = import_output("Vendor", dataset, rows, rules, skip_unmatched=False, actor=None)
+    cc, mlo = (dataset.images.get(breast__side="L", view=view) for view in ("CC", "MLO"))
+    blanked = blank_region(cc, (0, 0, 0.1, 0.1), **why)
+    turned = correct_image(blanked, "L", "CC", Turn(flipped_vertically=True), **why)
+    request_predictions(model, inputs := [[blanked, mlo], [turned, mlo]])
+    found = stored_predictions(model, inputs)
+    assert [(each.score, each.failure) for each in found] == [(45, ""), (None, OUTDATED)]

@@ -39,8 +39,8 @@ def send(client, model, side="", **files):
     return client.post(reverse("try-model"), {"model": model.pk, "side": side, **uploads})
 
 
-def dicom(view, side="L"):
-    return dicom_file(breast_pixels(len(view), side, highest=3000), side=side, view=view)
+def dicom(view, side="L", patient="P1"):
+    return dicom_file(breast_pixels(len(view), side, highest=3000), patient, side, view)
 
 
 def test_a_pair_goes_from_upload_to_the_viewer_and_is_predicted_once(client, model):
@@ -61,6 +61,7 @@ def test_files_that_are_no_pair_are_refused_with_the_reason(client, model):
         ({"CC": b"text"}, "The CC file: It is not a DICOM"),
         ({"CC": dicom("MLO")}, "says that it is MLO"),
         ({"CC": dicom("CC"), "MLO": dicom("MLO", "R")}, "sides disagree"),
+        ({"CC": dicom("CC"), "MLO": dicom("MLO", patient="P2")}, "different patients"),
         ({"CC": picture}, "Say which side"),
         ({"CC": picture, "MLO": picture}, "the same image"),
     ]:

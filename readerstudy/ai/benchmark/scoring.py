@@ -13,6 +13,7 @@ from readerstudy.ai.benchmark.cases import Case
 from readerstudy.ai.benchmark.lesions import score_lesions
 from readerstudy.ai.catalogue import stored_predictions
 from readerstudy.ai.models import AiModel, Prediction
+from readerstudy.library.identity import People
 
 Answers = Sequence[Sequence[Prediction]]
 """One model's, by case and breast."""
@@ -63,9 +64,15 @@ def score(models: Sequence[AiModel], cases: Sequence[Case]) -> tuple[dict[str, A
 def _answers(model: AiModel, cases: Sequence[Case]) -> list[list[Prediction]]:
     """Empty for a case with a failure."""
     stored = iter(stored_predictions(model, [images for case in cases for images in case.inputs]))
-    answers = []
+    answers, people = [], People()
+    tested = people.persons(
+        model.folds.exclude(test_patients=None).values_list("test_patients", flat=True)
+    )
     for case in cases:
         usable = [each for _ in case.inputs if (each := next(stored)) and not each.failure]
+        # Patients from elsewhere all go to the first fold, and are no part of its test set.
+        for each in usable if case.person not in tested else ():
+            each.fold_id = None
         answers.append(usable if len(usable) == len(case.inputs) else [])
     return answers
 

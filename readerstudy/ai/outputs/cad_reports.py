@@ -60,9 +60,16 @@ class _Report:
             failures and not failed
         ):
             failed = library
+        successes = [i for i in _walk(self.root) if _is_named(i, _DCM.SuccessfulDetections)]
+        processed = set(self._images_under(successes)) or library
         for image in sorted(library):
             where, reference = f"An image in {self.name}", Reference(file=image)
-            yield Finding(where, reference, is_clear=True, has_failed=image in failed)
+            yield Finding(
+                where,
+                reference,
+                is_clear=True,
+                has_failed=image in failed or image not in processed,
+            )
 
     def marks(self, item: Dataset, score: float | None) -> Iterator[Finding]:
         """Those that a workstation must show. A part of a larger feature may take its score."""

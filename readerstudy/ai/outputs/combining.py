@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import fmean
 from typing import Any
 
@@ -23,6 +24,8 @@ from readerstudy.library.outlines import Outline, place
 ABSENT = {"clear": "No findings", "unprocessed": "Not processed"}
 PER_BREAST = {"mean": "The mean of its views’ best scores", "highest": "Its highest score"}
 PER_EXAM = {"highest": "Its higher breast", "mean": "The mean of its breasts"}
+_MOST_STRETCH = 1.5
+"""A network's square map may cover a whole mammogram, whose sides are up to 1.4 to 1."""
 _FAILED = "The model reported that it failed on this breast."
 
 
@@ -67,6 +70,13 @@ class Joined:
     findings: dict[Image | Breast | Exam, list[Finding]]
     marks: dict[Image, list[dict[str, Any]]]
     unmatched: list[str] = field(default_factory=list)
+
+    @cached_property
+    def retaken(self) -> set[tuple[int, str]]:
+        """The breasts and views that have rows on an image other than the one that is read."""
+        read = {image for own in self.inputs for image in own}
+        others = (key for key in self.findings if isinstance(key, Image) and key not in read)
+        return {(image.breast_id, image.view) for image in others if not image.tags}
 
     @property
     def counts(self) -> dict[str, int]:
@@ -117,9 +127,11 @@ def combine(joined: Joined, rules: Rules) -> list[Prediction]:
             )
     by_exam = defaultdict(list)
     for images in joined.inputs:
-        by_exam[images[0].breast.exam_id].append(_predict(joined, images, rules))
+        by_exam[images[0].breast.exam_id].append(images)
     predictions = []
-    for own in by_exam.values():
+    for inputs in by_exam.values():
+        breasts = [images[0].breast for images in inputs]
+        own = [_predict(joined, images, breasts, rules) for images in inputs]
         scores = [each.score for each in own if each.score is not None]
         for each in own:
             if rules.per_exam == "mean":
@@ -133,8 +145,8 @@ def combine(joined: Joined, rules: Rules) -> list[Prediction]:
     return predictions
 
 
-def _predict(joined: Joined, images: Input, rules: Rules) -> Prediction:
-    """A score given for the breast wins, then one for its exam, then those of its views."""
+def _predict(joined: Joined, images: Input, siblings: Sequence[Breast], rules: Rules) -> Prediction:
+    """A breast's own score wins; then its exam's, if neither breast has one; then its views'."""
     breast = images[0].breast
     prediction = Prediction(breast=breast, input_key=input_key(images), precision="")
     of_breast, of_exam = joined.findings.get(breast, []), joined.findings.get(breast.exam, [])
@@ -142,39 +154,52 @@ def _predict(joined: Joined, images: Input, rules: Rules) -> Prediction:
     if any(each.has_failed for own in (of_breast, of_exam, *of_views) for each in own):
         prediction.failure = _FAILED
         return prediction
-    if (score := _best(of_breast)) is None and (score := _best(of_exam)) is not None:
+    score = _stated(of_breast)
+    has_sides = any(_stated(joined.findings.get(each, [])) is not None for each in siblings)
+    if not has_sides and (score := _stated(of_exam)) is not None:
         prediction.is_of_exam = True
     if score is None:
-        views = [_view_score([*own, *of_breast, *of_exam], rules) for own in of_views]
+        is_clear = rules.absent == "clear" or any(f.is_clear for f in (*of_breast, *of_exam))
+        views = [
+            # If the model saw another take of this view, it has said nothing of this one.
+            _view_score(own, rules, is_clear and (breast.pk, image.view) not in joined.retaken)
+            for image, own in zip(images, of_views, strict=True)
+        ]
         known = [each for each in views if each is not None]
         score = (fmean if rules.per_breast == "mean" else max)(known) if known else None
     prediction.score = score
     for image, own in zip(images, of_views, strict=True):
-        prediction.marks += [
-            mark
-            for mark in joined.marks.get(image, [])
-            if None in (mark["score"], rules.lowest_mark) or mark["score"] >= rules.lowest_mark
-        ]
+        prediction.marks += joined.marks.get(image, [])
         if grids := [each.heatmap for each in own if each.heatmap is not None]:
             if any(not np.array_equal(each, grids[0]) for each in grids):
                 raise InputError(f"{own[-1].where} gives its image a second heatmap.")
             turned = Turn(**image.turn).apply(grids[0])
+            stretch = turned.shape[0] * image.columns / (turned.shape[1] * image.rows)
+            if not 1 / _MOST_STRETCH < stretch < _MOST_STRETCH:
+                raise InputError(f"{own[-1].where} has a heatmap of another shape than its image.")
             prediction.heatmaps[image.view] = encode_heatmap(turned, (0, 0, 1, 1))
     return prediction
 
 
-def _view_score(findings: Sequence[Finding], rules: Rules) -> float | None:
+def _view_score(findings: Sequence[Finding], rules: Rules, is_clear: bool) -> float | None:
     """The view's own score, or its best mark's. A mark with no score is the top of the scale."""
-    if (score := _best([each for each in findings if not each.outline])) is not None:
+    if (score := _stated([each for each in findings if not each.outline])) is not None:
         return score
     if marks := [each for each in findings if each.outline]:
         return max(rules.highest if each.score is None else each.score for each in marks)
-    is_clear = rules.absent == "clear" or any(each.is_clear for each in findings)
-    return rules.lowest if is_clear else None
+    return rules.lowest if is_clear or any(each.is_clear for each in findings) else None
 
 
-def _best(findings: Sequence[Finding]) -> float | None:
-    return max((each.score for each in findings if each.score is not None), default=None)
+def _stated(findings: Sequence[Finding]) -> float | None:
+    """The one score that these rows give their image, breast or exam."""
+    by_score = {each.score: each.where for each in findings if each.score is not None}
+    if len(by_score) > 1:
+        first, second, *_ = by_score.values()
+        raise InputError(
+            f"{first} and {second[0].lower()}{second[1:]} give one image, breast or exam different "
+            "scores. Remove one, or head a column that tells them apart, such as “side”."
+        )
+    return next(iter(by_score), None)
 
 
 def _mark(outline: Outline, score: float | None, image: Image) -> dict[str, Any]:

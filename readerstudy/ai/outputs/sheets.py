@@ -48,6 +48,11 @@ def read_sheet(name: str, data: bytes, pictures: Mapping[str, SourceFile]) -> li
     outlines = [own[0] if own else None for own in read_outlines(table)]
     if "score" not in table and not any(outlines):
         raise InputError("The sheet needs a “score” column, or marks.")
+    if "score" not in table and (unread := [each for each in table.unused_headings if each]):
+        raise InputError(
+            f"With no “score” column, each mark counts as the highest score. If “{unread[0]}” or "
+            "another column holds the scores, head it “score”; otherwise remove it."
+        )
     return [
         Finding(
             f"Row {row} of {name}",
@@ -85,6 +90,8 @@ def read_json(name: str, data: bytes, pictures: Mapping[str, SourceFile]) -> lis
 
 def _as_row(item: dict[str, Any]) -> dict[str, Any]:
     row = {plain(name): value for name, value in item.items()}
+    if "bbox" in row:
+        raise InputError("“bbox” has several meanings. Give “box”: left, top, right and bottom.")
     if box := row.pop("box", None):
         if not isinstance(box, list) or len(box) != len(BOX):
             raise InputError("A box is four numbers: left, top, right and bottom.")

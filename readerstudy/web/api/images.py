@@ -36,6 +36,7 @@ def describe_assistance(
 ) -> dict[str, Any]:
     """Only what `shows` names leaves the server."""
     has_scores = "score" in shows
+    lowest = model.config.get("lowest_mark") if model.is_imported else None
     breasts = [
         {
             "side": each.breast.side,
@@ -47,6 +48,7 @@ def describe_assistance(
             "marks": [
                 mark if has_scores else mark | {"score": None}
                 for mark in (each.marks if "marks" in shows else [])
+                if None in (mark["score"], lowest) or mark["score"] >= lowest
             ],
         }
         for each in sorted(predictions, key=lambda each: each.breast.side != "R")

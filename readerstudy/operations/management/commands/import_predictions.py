@@ -39,6 +39,7 @@ class Command(ProductCommand):
             import_output(name, dataset, joined, rules, skip_unmatched=skip, actor=None)
         lines = [
             "Rows matched: {matched}. Images with no row: {images_without_row} of {images}.",
+            "Rows on repeated or extra views, which are not used: {on_other_views}.",
             "Breasts: {breasts}, of which {suspicious} suspicious, {not_processed} not processed.",
             "Marks: {marks}. Heatmaps: {heatmaps}.",
         ]

@@ -104,7 +104,7 @@ function shapesOf(mark, scale) {
 }
 
 /** @param {Output} output */
-function verdicts({ scale, breasts }) {
+function verdicts({ scale, breasts, similar }) {
   const isOfExam = breasts.every((each) => each.is_of_exam);
   return breasts.slice(0, isOfExam ? 1 : undefined).map(({ side, failed, positive, score }) => {
     const where = isOfExam ? "exam" : SIDES[side];
@@ -116,7 +116,8 @@ function verdicts({ scale, breasts }) {
       score !== null && (scale ? `score ${scored(score, scale)}` : `${scored(score)} malignant`),
       score !== null && scale && `scale ${scale[0]} to ${scale[1]}`,
     ].filter(Boolean);
-    const verdict = words.join(", ") || (hasDrawn ? "see the images" : "no findings");
+    const undrawn = similar.length ? "see the similar cases" : "no findings";
+    const verdict = words.join(", ") || (hasDrawn ? "see the images" : undrawn);
     return create("span", positive ? "positive" : "negative", `AI, ${where}: ${verdict}`);
   });
 }
@@ -124,7 +125,11 @@ function verdicts({ scale, breasts }) {
 /** Rounding must not promise certainty. @param {number | null} score @param {number[] | null} [scale] */
 function scored(score, scale) {
   if (score === null) return "";
-  if (scale) return String(Number(score.toPrecision(3)));
+  if (scale) {
+    // To a hundredth of the scale, so that every score has the same number of places.
+    const places = Math.max(2 - Math.floor(Math.log10(scale[1] - scale[0])), 0);
+    return score.toFixed(places);
+  }
   if (score < 0.01) return "under 1%";
   return score > 0.99 ? "over 99%" : `${Math.round(100 * score)}%`;
 }
