@@ -116,9 +116,15 @@ def assemble(
         marks=_mark_table(study, analysed, cases),
         lesions=pd.DataFrame(lesions, columns=["case", "lesion"]),
         events=tables.event_table(outcomes, cases),
-        shown=shown_output(protocol, [p for case in cases.values() for p in assistance[case]]),
+        shown=_shown(protocol, {case: assistance[case] for case in cases.values()}),
         deviations=list(study.deviations.all()),
     )
+
+
+def _shown(protocol: Protocol, assistance: Mapping[Case, Sequence[Prediction]]) -> list[str]:
+    given = shown_output(protocol, [each for own in assistance.values() for each in own])
+    # The study's own patients are dropped from the similar cases, which can leave none.
+    return [each for each in given if each != "similar" or any(c.similar for c in assistance)]
 
 
 def _mark_table(
