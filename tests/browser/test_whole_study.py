@@ -93,7 +93,7 @@ def train_on_the_others(page):
     page.locator("[name=preset][value=tiny]").check()
     press(page, "Start training")
     expect(page.get_by_text("Ready. Choose it")).to_be_visible(timeout=JOB_MS)
-    expect(page.locator("dl")).to_contain_text("Training patients12")
+    expect(page.locator("dl.card")).to_contain_text("Training patients12")
 
 
 def choose_design(page, study):
@@ -167,7 +167,7 @@ def see_results(page, path):
     follow(page, "Walk-through")
     expect(page.locator(".lead")).to_contain_text("AUC was")
     # Stimulation has two items each way round, so answering 6 throughout cancels out.
-    expect(page.locator("tr", has_text="Stimulation").locator("td").nth(1)).to_have_text("0.000")
+    expect(page.locator("tr", has_text="Stimulation").locator("td").nth(2)).to_have_text("0.000")
     with page.expect_download() as download:
         follow(page, "Workbook")
     download.value.save_as(path)
