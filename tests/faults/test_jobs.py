@@ -2,14 +2,17 @@
 
 import resource
 import sys
+from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
 from redis import Redis
 
-from benchmarks.harness.processes import kill
+from benchmarks.harness.processes import call_inside, kill
 from benchmarks.harness.services import wait_until
 from benchmarks.harness.uploading import import_folder
 from readerstudy.demo.phantom_files import write_phantoms
+from readerstudy.operations import stored_files
 from tests.faults.sites import answer, open_case
 
 PATIENTS = 16
@@ -36,6 +39,11 @@ def queue_import(site, phantoms):
     client = site.coordinator()
     client.wait_for_job, client.submit = (lambda page: page), (lambda page: None)
     return import_folder(client, "New", phantoms / "images", phantoms / "labels.csv")
+
+
+def tidy_at_once():
+    with patch.object(stored_files, "_SETTLED", timedelta(0)):
+        return stored_files.erase_spare_files()
 
 
 def assert_nothing_spare_or_broken(site):
@@ -73,6 +81,8 @@ def test_a_worker_is_killed_amid_import_training_and_prediction(site, phantoms):
     assert site.count(f"{predictions} AND failure = ''") == site.count(
         "library_breast JOIN library_exam e ON e.id = exam_id WHERE dataset_id = 2"
     )
+    # A kill between storing a file and saving its row leaves that one file to `verify --tidy`.
+    assert call_inside(site.home, site.settings, "tests.faults.test_jobs.tidy_at_once") <= 1
     assert_nothing_spare_or_broken(site)
 
 
