@@ -39,10 +39,8 @@ def lock_draft(study: Study) -> None:
 def change_protocol(study: Study, actor: User, **changes: Any) -> None:
     """Changing a case setting discards the case list, which would no longer follow from it."""
     lock_draft(study)
-    old, new = (
-        study.protocol_json,
-        changed_protocol(study.protocol, changes).model_dump(mode="json"),
-    )
+    old = study.protocol_json
+    new = changed_protocol(study.protocol, changes).model_dump(mode="json")
     if not (changed := [name for name in new if new[name] != old.get(name)]):
         return
     if set(changed) & set(CaseList.model_fields):

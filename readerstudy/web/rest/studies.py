@@ -137,10 +137,8 @@ class Studies(Resource):
     @operation("get", gives=of.LoggedReadSerializer(many=True), parameters=[of.MemberKeySerializer])
     def reading_log(self, request: Request, **_: Any) -> Response:
         """One reader’s reads so far, without their answers."""
-        readers, wanted = (
-            roles.readers(self.coordinated()),
-            of.MemberKeySerializer(data=request.query_params),
-        )
+        readers = roles.readers(self.coordinated())
+        wanted = of.MemberKeySerializer(data=request.query_params)
         wanted.is_valid(raise_exception=True)
         reader = get_object_or_404(readers, pk=wanted.validated_data["member"])
         return self.paged(monitoring.reading_log(reader), of.LoggedReadSerializer)

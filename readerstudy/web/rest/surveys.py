@@ -93,11 +93,12 @@ class Surveys(Resource):
         data, previewed = given.pop("file").read(tables.MAX_BYTES + 1), given.pop("previewed")
         file = ueq.read_responses(data, ueq.Layout(survey.questionnaire_name, **given))
         managing.check_import(survey, file)
-        if is_stored := previewed == managing.digest(file):
+        digest = managing.digest(file)
+        if is_stored := previewed == digest:
             managing.import_responses(survey, file, self.user)
         found = {"responses": len(file.responses), "notes": file.notes, "stored": is_stored}
         mapping = list(map(asdict, file.mapping))
-        return Response(found | {"mapping": mapping, "previewed": managing.digest(file)})
+        return Response(found | {"mapping": mapping, "previewed": digest})
 
     @operation("post")
     def remove_imported(self, request: Request, survey_id: int) -> Response:
