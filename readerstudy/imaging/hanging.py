@@ -79,8 +79,13 @@ def _turn_by_header(orientation: tuple[str, str] | None, side: str) -> Turn | No
 
 
 def _turn_by_tissue(tissue: NDArray[np.bool_], side: str) -> Turn:
-    """A breast is tallest at the chest wall, which need not be at the edge of the image."""
-    heights = np.trim_zeros(_thickest_part(tissue).sum(axis=0))
+    """A breast is tallest at the chest wall, which need not be at the edge of the image.
+
+    Higher rows count for more, since a large breast hangs down and away from the chest wall, and
+    the film's far edge can cut it where it is just as tall.
+    """
+    breast = _thickest_part(tissue)
+    heights = np.trim_zeros(np.arange(len(breast), 0, -1) @ breast)
     edge = max(len(heights) // 8, 1)
     chest_wall_at_right = heights[-edge:].sum() > heights[:edge].sum()
     return Turn(flipped_horizontally=bool(chest_wall_at_right) != (side == "R"))

@@ -53,6 +53,27 @@ def test_a_scanners_bright_bar_is_no_chest_wall():
     assert np.array_equal(hang(read_image(picture_file(pixels)), "L").pixels, pixels)
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_drooping_breast_that_overflows_the_film_hangs_by_its_axilla(step):
+    y, x = np.indices((300, 300))
+    inside = (y > (x - 200).clip(0) / 2) & (y < 200 + x / 2)
+    pixels = np.uint8(inside * np.random.default_rng(0).integers(150, 255, inside.shape))
+    assert np.array_equal(hang(read_image(picture_file(pixels[:, ::step])), "L").pixels, pixels)
+
+
+def test_real_images_hang_by_their_tissue_alone(data):
+    """INbreast is stored the standard way. Every MIAS film was scanned from behind."""
+    inbreast = (data / "mammograms/images/inbreast").glob("*.jpg")
+    mias = (data / "mammograms/images/mias").glob("mdb*")
+    at_right = {path: "_R_" in path.name for path in inbreast}
+    at_right |= {path: int(path.stem[3:]) % 2 == 1 for path in mias}
+    found = {
+        path: hang(read_image(path.read_bytes()), "L").turn.flipped_horizontally
+        for path in at_right
+    }
+    assert (len(found), found) == (554, at_right)
+
+
 def test_the_box_holds_the_breast_and_not_the_label():
     pixels = np.pad(breast_pixels(0, shape=(300, 150)), ((0, 0), (0, 150)))
     pixels[10:14, 250:290] = 255
