@@ -13,8 +13,10 @@ from readerstudy.audit.models import record
 from readerstudy.jobs.models import Job
 
 
-def delete_model(model: AiModel, actor: User | None) -> None:
+def delete_model(model: AiModel, typed_name: str, actor: User | None) -> None:
     """Its benchmarks go with it."""
+    if typed_name != model.name:
+        raise InputError("Type the model’s name to delete it.")
     is_busy = model.benchmarks.filter(job__in=Job.objects.active()).exists()
     if is_busy or (model.job and model.job.is_active) or prediction_jobs(model).active().exists():
         raise InputError(f"“{model}” is at work. Cancel its training, or wait.")

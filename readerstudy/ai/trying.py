@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
+from django.core.files import File
 from django.db import transaction
 
 from evaluation import birads
@@ -15,7 +16,7 @@ from evaluation.errors import InputError
 from readerstudy.accounts.models import User
 from readerstudy.ai.catalogue import count_seen, request_predictions
 from readerstudy.ai.models import AiModel
-from readerstudy.imaging.files import read_image
+from readerstudy.imaging.files import check_file_size, read_image
 from readerstudy.imaging.scan import Scan
 from readerstudy.jobs.models import Job
 from readerstudy.library.datasets import MAX_NAME_LENGTH, find_or_create_dataset
@@ -36,19 +37,16 @@ class _Quietly:
 
 
 def try_breast(
-    model: AiModel, files: Mapping[str, bytes], side: str, actor: User
+    model: AiModel, uploads: Mapping[str, File], side: str, actor: User
 ) -> tuple[Breast, Job | None]:
-    """`files` are by view. They are kept, without identifiers, in a dataset of the actor's own."""
+    """`uploads` are by view. They are kept, without identifiers, in the actor's own dataset."""
     if model.is_imported or not model.is_ready:
         raise InputError(f"“{model}” cannot be run on new images.")
-    scans = {}
-    for view, data in files.items():
-        try:
-            scans[view] = read_image(data)
-        except InputError as reason:
-            raise InputError(f"The {view} file: {reason}") from None
-        if scans[view].header.view not in ("", view):
-            raise InputError(f"The {view} file says that it is {scans[view].header.view}.")
+    if not uploads:
+        raise InputError("Choose at least one file.")
+    check_file_size(max(upload.size for upload in uploads.values()))
+    files = {view: upload.read() for view, upload in uploads.items()}
+    scans = {view: _read_view(view, data) for view, data in files.items()}
     hashes = {scan.pixel_hash for scan in scans.values()}
     sides = {side, *(scan.header.side for scan in scans.values())} - {""}
     if len(hashes) < len(scans):
@@ -71,6 +69,16 @@ def try_breast(
     if count_seen(model, [images[0].breast.exam.patient_id]):
         raise InputError(f"“{model}” was trained on this patient, so its answer would flatter it.")
     return images[0].breast, request_predictions(model, [images])
+
+
+def _read_view(view: str, data: bytes) -> Scan:
+    try:
+        scan = read_image(data)
+    except InputError as reason:
+        raise InputError(f"The {view} file: {reason}") from None
+    if scan.header.view not in ("", view):
+        raise InputError(f"The {view} file says that it is {scan.header.view}.")
+    return scan
 
 
 def _one_patient(scans: Collection[Scan]) -> str:

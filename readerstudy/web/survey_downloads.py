@@ -6,6 +6,7 @@ import pandas as pd
 from django.http import StreamingHttpResponse
 
 from evaluation import ueq
+from evaluation.ueq.reporting import comparison_table
 from evaluation.writing import csv_bytes, workbook_bytes
 from readerstudy.results.bundle import as_zip
 from readerstudy.results.document import Block, Paragraph
@@ -27,6 +28,7 @@ def survey_download(
     report: ueq.Report,
     blocks: Sequence[Block],
     *,
+    against: ueq.Comparison | None = None,
     is_simulated: bool = False,
 ) -> StreamingHttpResponse:
     document = Report(title, list(blocks))
@@ -38,7 +40,8 @@ def survey_download(
         notes = pd.DataFrame(
             {"note": [each.text for each in blocks if isinstance(each, Paragraph)]}
         )
-        content = workbook_bytes(report.tables() | {"Notes": notes})
+        compared = {"Other survey": comparison_table(against)} if against else {}
+        content = workbook_bytes(report.tables() | compared | {"Notes": notes})
     elif kind == "csv":
         sheet = report.responses.data_sheet()
         content = csv_bytes(sheet.assign(simulated=1) if is_simulated else sheet)

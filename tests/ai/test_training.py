@@ -175,17 +175,17 @@ def test_deleting_a_model_keeps_what_others_use_and_finally_leaves_nothing():
     first, other = trained([dataset], "First"), trained([dataset], "Other", folds=3)
     second = trained([striped_dataset()], "Second", base=first)
     with pytest.raises(InputError, match="later version uses"):
-        delete_model(first, actor=None)
+        delete_model(first, first.name, actor=None)
     assert first.predictions.count() == 8
     for model in (second, other):
-        delete_model(model, actor=None)
+        delete_model(model, model.name, actor=None)
     folders.export_archive(first, io.BytesIO())
-    delete_model(first, actor=None)
+    delete_model(first, first.name, actor=None)
     assert not Blob.objects.exists()
 
     study = make_study(dataset)
     with pytest.raises(InputError, match="A study"):
-        delete_model(study.model, actor=None)
+        delete_model(study.model, study.model.name, actor=None)
 
 
 def test_a_damaged_model_folder_is_refused(tmp_path):

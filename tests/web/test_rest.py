@@ -15,14 +15,18 @@ import tomli_w
 from django.core.files.base import ContentFile
 from knox.models import AuthToken
 from rest_framework.test import APIClient
+from scipy.stats import ttest_ind
 
 from readerstudy.accounts.tokens import create_token
 from readerstudy.ai.models import AiModel
 from readerstudy.demo.simulated_study import simulate_study
 from readerstudy.jobs import running
+from readerstudy.library.models import Image
+from readerstudy.library.pixels import read_level
 from readerstudy.reading.locking import lock_data
 from readerstudy.studies.models import Study
 from readerstudy.studies.roles import add_member
+from tests.ai.models import trained
 from tests.factories import (
     boss,
     breast_pixels,
@@ -72,6 +76,9 @@ def test_a_whole_study_through_the_api():
     scores = "file,score\n" + "".join(f"{p}{view}.png,{10 * p}\n" for p, view in names)
     scale = {"lowest": 0, "highest": 100, "threshold": 50, "absent": "clear"}
     given = {"name": "Vendor", "dataset": made["dataset"], "file": ContentFile(scores, "s.csv")}
+    stray = given | {"file": ContentFile(scores + "other.png,5\n", "s.csv"), "preview": True}
+    preview = api("post", "models/imported", 200, form="multipart", **stray, **scale)
+    assert (preview["suspicious"], len(preview["unmatched"]), AiModel.objects.count()) == (3, 1, 0)
     model = api("post", "models/imported", form="multipart", **given, **scale)["id"]
     api("delete", upload)
     assert [each["score"] for each in api("get", f"models/{model}/predictions")["results"]] == [
@@ -144,6 +151,99 @@ def test_training_and_a_benchmark_are_queued_as_jobs():
     assert api("post", f"models/{started['id']}/cancel")["job"]["state"] == "cancelled"
     benchmark = api("post", "benchmarks", models=[plant_model(dataset).pk])
     assert benchmark["job"]["id"] in [each["id"] for each in api("get", "jobs")["results"]]
+
+
+def test_a_model_is_exported_added_again_tried_and_erased():
+    user = make_user(can_coordinate=True)
+    model, api = trained([make_dataset(patients=16, actor=user)], actor=user), Script(user)
+    report = api("get", f"models/{model.pk}/report")
+    assert report["test_performance"] == model.test_performance
+    archive = ContentFile(api("get", f"models/{model.pk}/export"), "model.zip")
+    api("post", "models/added", 400, form="multipart", name="Moved")
+    moved = api("post", "models/added", form="multipart", archive=archive, name="Moved")
+    running.run(moved["job"]["id"])
+
+    scores = []
+    for key in (model.pk, moved["id"]):
+        file = ContentFile(picture_file(breast_pixels(99)), "x")
+        trial = api("post", f"models/{key}/trial", form="multipart", CC=file, side="L")
+        running.run(trial["job"]["id"])
+        (made,) = api("get", f"models/{key}/predictions", exam=trial["exam"])["results"]
+        scores.append(made["score"])
+    assert 0 < scores[0] == scores[1] < 1
+
+    api("post", f"models/{moved['id']}/erase", 400, name="Another")
+    api("post", f"models/{moved['id']}/erase", name="Moved")
+    assert AiModel.objects.get() == model
+
+
+def test_an_exam_is_found_by_its_record_number_ruled_on_and_blanked():
+    api = Script(make_user(can_coordinate=True))
+    sheet = ContentFile("file,patient,side,view,birads\na.png,007,L,CC,4\n", "s.csv")
+    made = api("post", "imports", form="multipart", dataset="Set", labels=sheet)
+    upload, dataset = f"imports/{made['id']}", f"datasets/{made['dataset']}"
+    file = ContentFile(picture_file(pixels := breast_pixels(1)), "x")
+    api("post", f"{upload}/files", form="multipart", name="a.png", file=file)
+    api("post", f"{upload}/preview", birads={"4": False})
+    running.run(api("post", f"{upload}/start")["job"]["id"])
+
+    (exam,) = api("post", f"{dataset}/search", text="007")["exams"]
+    api("patch", dataset, 400, birads_choices={"3": True})
+    api("patch", dataset, birads_choices={"4": True})
+    (breast,) = api("get", f"exams/{exam}")["breasts"]
+    assert breast["malignant"]
+
+    image = f"images/{breast['images'][0]['id']}"
+    blanked = api("post", f"{image}/blank", box=[0, 0, 1, 0.5], reason="A name")
+    pixels[:48] = 0
+    assert (read_level(Image.objects.get(pk=blanked["id"]), 0) == pixels).all()
+
+
+def test_a_protocol_file_starts_a_study_whose_datasets_can_be_renamed():
+    api = Script(make_user(can_coordinate=True))
+    first = f"studies/{api('post', 'studies', name='A', preset='bina')['id']}"
+    text = api("get", f"{first}/protocol-file").decode()
+    second = f"studies/{api('post', 'studies', name='B', protocol_file=text)['id']}"
+    design = api("get", f"{second}/design")
+    assert design == api("get", f"{first}/design")
+    names = dict.fromkeys(design["protocol"]["datasets"], "Ours")
+    renamed = api("patch", f"{second}/design", rename_datasets=names)
+    assert renamed["protocol"]["datasets"] == ["Ours"]
+
+
+def test_a_new_invitation_ends_the_old_one_and_is_only_for_ones_own_guests(client):
+    api = Script(make_user(can_coordinate=True))
+    guest = api("post", "people", username="guest")
+    link = api("post", f"people/{guest['id']}/invitation")["link"]
+    assert [client.get(each).status_code for each in (guest["link"], link)] == [200, 302]
+    api("post", f"people/{make_user().pk}/invitation", 400)
+
+
+def survey_of(api, title, answers):
+    made = api("post", "surveys", title=title, questionnaire_name="ueq-s")["id"]
+    text = "1,2,3,4,5,6,7,8\n" + "".join(",".join(str(each) * 8) + "\n" for each in answers)
+    send = partial(api, "post", f"surveys/{made}/responses", form="multipart")
+    previewed = send(file=ContentFile(text, "s.csv"))["previewed"]
+    send(file=ContentFile(text, "s.csv"), previewed=previewed)
+    return made
+
+
+def test_two_surveys_are_compared_and_the_workbook_says_the_same():
+    api, answers = Script(make_user(can_coordinate=True)), ([5, 6, 7, 7], [2, 3, 5])
+    ours, theirs = (survey_of(api, str(each), each) for each in answers)
+    found = api("get", f"surveys/{ours}/results", against=theirs)["against"]["scales"]
+    workbook = io.BytesIO(api("get", f"surveys/{ours}/export", against=theirs))
+    welch = pytest.approx(ttest_ind(*answers, equal_var=False).pvalue)
+    assert [each["difference"]["p"] for each in found.values()] == [welch] * len(found) != []
+    assert list(pd.read_excel(workbook, "Other survey", engine="openpyxl")["p"]) == [welch] * len(
+        found
+    )
+    assert len(pd.read_csv(io.BytesIO(api("get", f"surveys/{ours}/export", kind="csv")))) == 4
+    assert api("get", f"surveys/{ours}/audit")["count"] == 2
+
+    strangers = survey_of(Script(make_user(can_coordinate=True)), "Not ours", [4, 5])
+    for part in ("results", "export"):
+        api("get", f"surveys/{ours}/{part}", 400, against=strangers)
 
 
 def test_a_survey_takes_links_and_a_file_and_gives_its_scales():

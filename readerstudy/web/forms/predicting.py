@@ -34,10 +34,6 @@ class TryForm(forms.Form):
         runnable = visible_models(user).exclude(folder="").exclude(family=IMPORTED)
         self.fields["model"].queryset = runnable  # type: ignore[attr-defined]
 
-    def clean(self) -> None:
-        if not self.files:
-            raise forms.ValidationError("Choose at least one file.")
-
 
 class AddModelForm(forms.Form):
     archive = forms.FileField(

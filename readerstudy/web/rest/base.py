@@ -3,21 +3,25 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from django.db.models import Model
 from django_filters.rest_framework import DjangoFilterBackend
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.pagination import PageNumberPagination
 from rest_framework.response import Response
 
 from readerstudy.accounts.models import User
+from readerstudy.audit import trail
 from readerstudy.web.access import signed_in
 
 if TYPE_CHECKING:
     from rest_framework.decorators import ViewSetAction
 
 DOCUMENT = OpenApiTypes.OBJECT
+FILE = {(200, "application/octet-stream"): OpenApiTypes.BINARY}
+PAGING = [OpenApiParameter("page", int), OpenApiParameter("page_size", int)]
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
@@ -51,7 +55,15 @@ class Resource(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.Generi
         return signed_in(self.request)
 
     def given(self, serializer_class: type[serializers.Serializer]) -> dict[str, Any]:
-        serializer = serializer_class(data=self.request.data, context={"user": self.user})
+        """The request's body, checked."""
+        return self._checked(serializer_class, self.request.data)
+
+    def asked(self, serializer_class: type[serializers.Serializer]) -> dict[str, Any]:
+        """The request's query, checked."""
+        return self._checked(serializer_class, self.request.query_params)
+
+    def _checked(self, serializer_class: type[serializers.Serializer], data: Any) -> dict[str, Any]:
+        serializer = serializer_class(data=data, context={"user": self.user})
         serializer.is_valid(raise_exception=True)
         return dict(serializer.validated_data)
 
@@ -62,6 +74,10 @@ class Resource(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.Generi
     def paged(self, rows: Any, serializer_class: type[serializers.Serializer]) -> Response:
         page = self.paginate_queryset(rows)
         return self.get_paginated_response(serializer_class(page, many=True).data)
+
+    def audited(self, subject: Model) -> Response:
+        page = self.paginate_queryset(trail.events_of(subject))
+        return self.get_paginated_response([trail.as_row(event) for event in page or ()])
 
 
 def operation(
@@ -91,6 +107,10 @@ class Visible(serializers.IntegerField):
         if found := self._visible(self.context["user"]).filter(pk=key).first():
             return found
         raise serializers.ValidationError(f"You have none with the key {key}.")
+
+
+class ConfirmationSerializer(serializers.Serializer):
+    name = serializers.CharField(help_text="Its name, to confirm.")
 
 
 class Reasoned(serializers.Serializer):

@@ -17,6 +17,7 @@ from readerstudy.library.staging import Staging
 from readerstudy.web.access import coordinator
 from readerstudy.web.rest.base import DOCUMENT, Resource, operation
 from readerstudy.web.rest.jobs import JobSerializer
+from readerstudy.web.rest.library import BiradsChoicesField
 
 
 class ImportSerializer(serializers.ModelSerializer):
@@ -72,16 +73,7 @@ class ChoicesSerializer(serializers.Serializer):
     others_are_negative = serializers.BooleanField(required=False)
     # Last, because from here on these names no longer mean the modules.
     columns = _roles(columns.ATTRIBUTE, *columns.LABEL_COLUMNS)
-    birads = serializers.DictField(
-        child=serializers.BooleanField(),
-        required=False,
-        help_text="Whether “0” and a plain “4” count as malignant.",
-    )
-
-    def validate_birads(self, decided: dict[str, bool]) -> dict[str, bool]:
-        if set(decided) - set(birads.UNDECIDED):
-            raise serializers.ValidationError("Only “0” and “4” can be decided.")
-        return decided
+    birads = BiradsChoicesField()
 
 
 class Imports(Resource):

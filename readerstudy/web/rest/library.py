@@ -10,27 +10,46 @@ from rest_framework.response import Response
 
 from evaluation import birads
 from readerstudy.imaging.scan import VIEWS
-from readerstudy.library import corrections, deleting
+from readerstudy.library import corrections, deleting, overview
 from readerstudy.library.datasets import set_birads_rule, visible_datasets
 from readerstudy.library.models import Breast, Dataset, Exam, Image, Side, Tag, TruthSource
-from readerstudy.library.overview import totals
 from readerstudy.web.access import coordinator
-from readerstudy.web.rest.base import DOCUMENT, Reasoned, Resource, operation
+from readerstudy.web.rest.base import (
+    DOCUMENT,
+    ConfirmationSerializer,
+    Reasoned,
+    Resource,
+    operation,
+)
+
+
+class BiradsChoicesField(serializers.DictField):
+    child = serializers.BooleanField()
+
+    def __init__(self) -> None:
+        super().__init__(required=False, help_text="Whether “0” and a plain “4” are malignant.")
+
+    def to_internal_value(self, data: Any) -> dict[str, bool]:
+        decided = super().to_internal_value(data)
+        if set(decided) - set(birads.UNDECIDED):
+            raise serializers.ValidationError("Only “0” and “4” can be decided.")
+        return decided
 
 
 class DatasetSerializer(serializers.ModelSerializer):
     class Meta:
         model = Dataset
-        fields = ["id", "name", "site", "birads_cut"]
+        fields = ["id", "name", "site", "birads_cut", "birads_choices"]
 
 
 class DatasetChangeSerializer(serializers.Serializer):
     site = serializers.CharField(max_length=100, allow_blank=True, required=False)
     birads_cut = serializers.ChoiceField(birads.CUTS, required=False)
+    birads_choices = BiradsChoicesField()
 
 
-class ConfirmationSerializer(serializers.Serializer):
-    name = serializers.CharField(help_text="The dataset’s name, to confirm.")
+class SearchSerializer(serializers.Serializer):
+    text = serializers.CharField(max_length=500)
 
 
 class Datasets(Resource):
@@ -44,18 +63,26 @@ class Datasets(Resource):
     @operation("get", gives=DOCUMENT)
     def totals(self, request: Request, **_: Any) -> Response:
         """Counts of patients, exams, images and breasts by truth."""
-        return Response(totals(self.get_object()))
+        return Response(overview.totals(self.get_object()))
+
+    @operation("post", SearchSerializer, DOCUMENT)
+    def search(self, request: Request, **_: Any) -> Response:
+        """Exams by pseudonym, or by an original identifier, which a POST keeps out of logs."""
+        dataset, text = self.get_object(), self.given(SearchSerializer)["text"]
+        return Response({"exams": overview.search(dataset, text)})
 
     @extend_schema(request=DatasetChangeSerializer)
     @transaction.atomic
     def partial_update(self, request: Request, **_: Any) -> Response:
-        """Change the site, or the cut that turns BI-RADS into truth."""
+        """Change the site, or the rule that turns BI-RADS into truth."""
         actor, dataset = coordinator(request), self.get_object()
         given = self.given(DatasetChangeSerializer)
         if "site" in given:
             corrections.change_site(dataset, given["site"], actor)
-        if "birads_cut" in given:
-            set_birads_rule(dataset, given["birads_cut"], dataset.birads_choices, actor)
+        if given.keys() & {"birads_cut", "birads_choices"}:
+            cut = given.get("birads_cut", dataset.birads_cut or birads.DEFAULT_CUT)
+            choices = given.get("birads_choices", dataset.birads_choices)
+            set_birads_rule(dataset, cut, choices, actor)
         return self.described(dataset.pk)
 
     @operation("post", ConfirmationSerializer, {204: None})
@@ -143,6 +170,15 @@ class ReviewSerializer(Reasoned):
     is_held = serializers.BooleanField()
 
 
+class BlankingSerializer(Reasoned):
+    box = serializers.ListField(
+        child=serializers.FloatField(),
+        min_length=4,
+        max_length=4,
+        help_text="Left, top, right and bottom, as fractions of the hung image.",
+    )
+
+
 class Images(Resource):
     serializer_class = ImageSerializer
     lookup_url_kwarg = "image_id"
@@ -165,3 +201,11 @@ class Images(Resource):
         actor, image = coordinator(request), self.get_object()
         corrections.review_image(image, **self.given(ReviewSerializer), actor=actor)
         return self.described(image.pk)
+
+    @operation("post", BlankingSerializer)
+    def blank(self, request: Request, **_: Any) -> Response:
+        """Blacken a region, such as burned-in text. The reply is the image’s new version."""
+        actor, image = coordinator(request), self.get_object()
+        return self.described(
+            corrections.blank_region(image, **self.given(BlankingSerializer), actor=actor).pk
+        )

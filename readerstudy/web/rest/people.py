@@ -9,7 +9,7 @@ from readerstudy.accounts.models import User
 from readerstudy.accounts.people import invite
 from readerstudy.web.access import coordinator
 from readerstudy.web.forms.people import InviteForm
-from readerstudy.web.rest.base import Resource
+from readerstudy.web.rest.base import DOCUMENT, Resource, operation
 from readerstudy.web.views.people import send_invitation
 
 
@@ -50,3 +50,9 @@ class People(Resource):
         invite(form.instance, actor)
         link, _ = send_invitation(request, form.instance)
         return Response(given | {"id": form.instance.pk, "link": link}, 201)
+
+    @operation("post", gives=DOCUMENT)
+    def invitation(self, request: Request, **_: Any) -> Response:
+        """A new link for somebody whom you invited and who has not joined. Earlier links end."""
+        link, was_sent = send_invitation(request, self.get_object())
+        return Response({"link": link, "emailed": was_sent})

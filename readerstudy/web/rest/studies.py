@@ -4,14 +4,12 @@ from typing import Any
 from django.db import transaction
 from django.http import Http404, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluation.errors import InputError
-from readerstudy.audit import trail
 from readerstudy.audit.models import record
 from readerstudy.reading import monitoring
 from readerstudy.reading.locking import lock_data
@@ -23,15 +21,13 @@ from readerstudy.studies.case_list import draw_case_list
 from readerstudy.studies.forecast import forecast
 from readerstudy.studies.launching import launch
 from readerstudy.studies.models import Role, Study
-from readerstudy.studies.protocol.files import preset_settings
+from readerstudy.studies.protocol.files import as_toml, preset_settings, read_settings
 from readerstudy.web.access import coordinator, may_see_results, study_as
 from readerstudy.web.downloads import download
 from readerstudy.web.forms.deviations import FORMS
 from readerstudy.web.rest import study_serializers as of
-from readerstudy.web.rest.base import DOCUMENT, Resource, operation
+from readerstudy.web.rest.base import DOCUMENT, FILE, PAGING, Resource, operation
 from readerstudy.web.views.results import DOWNLOADS
-
-_PAGING = [OpenApiParameter("page", int), OpenApiParameter("page_size", int)]
 
 
 class Studies(Resource):
@@ -56,8 +52,10 @@ class Studies(Resource):
     @extend_schema(request=of.NewStudySerializer)
     def create(self, request: Request) -> Response:
         actor, given = coordinator(request), self.given(of.NewStudySerializer)
-        preset = preset_settings(given["preset"]) if "preset" in given else {}
-        study = drafting.create_study(given["name"], actor, **preset | given["protocol"])
+        start = preset_settings(given["preset"]) if "preset" in given else {}
+        if "protocol_file" in given:
+            start |= read_settings(given["protocol_file"].encode())
+        study = drafting.create_study(given["name"], actor, **start | given["protocol"])
         return self.described(study.pk, 201)
 
     @operation("get", gives=of.DesignSerializer)
@@ -73,9 +71,16 @@ class Studies(Resource):
         """Change a draft. A change to a case setting discards the case list."""
         study, given = self.coordinated(), self.given(of.DesignSerializer)
         drafting.change_protocol(study, self.user, **given["protocol"])
+        if "rename_datasets" in given:
+            drafting.rename_datasets(study, given["rename_datasets"], self.user)
         if "model" in given:
             drafting.choose_model(study, given["model"], self.user)
         return self.design(request)
+
+    @operation("get", gives=FILE)
+    def protocol_file(self, request: Request, **_: Any) -> StreamingHttpResponse:
+        study = self.coordinated()
+        return download([as_toml(study.protocol).encode()], study.name, "toml")
 
     @operation("post", gives=DOCUMENT)
     def draw(self, request: Request, **_: Any) -> Response:
@@ -138,9 +143,7 @@ class Studies(Resource):
     def reading_log(self, request: Request, **_: Any) -> Response:
         """One reader’s reads so far, without their answers."""
         readers = roles.readers(self.coordinated())
-        wanted = of.MemberKeySerializer(data=request.query_params)
-        wanted.is_valid(raise_exception=True)
-        reader = get_object_or_404(readers, pk=wanted.validated_data["member"])
+        reader = get_object_or_404(readers, pk=self.asked(of.MemberKeySerializer)["member"])
         return self.paged(monitoring.reading_log(reader), of.LoggedReadSerializer)
 
     @operation("get", gives=of.FlagSerializer(many=True))
@@ -161,10 +164,9 @@ class Studies(Resource):
         form.apply(self.user)
         return Response(of.DeviationSerializer(study.deviations.last()).data, 201)
 
-    @operation("get", gives=DOCUMENT, parameters=_PAGING)
+    @operation("get", gives=DOCUMENT, parameters=PAGING)
     def audit(self, request: Request, **_: Any) -> Response:
-        page = self.paginate_queryset(trail.events_of(self.coordinated()))
-        return self.get_paginated_response([trail.as_row(event) for event in page or ()])
+        return self.audited(self.coordinated())
 
     @operation("post")
     def lock(self, request: Request, study_id: int) -> Response:
@@ -177,21 +179,19 @@ class Studies(Resource):
         """As in the export’s results.json."""
         return Response(compute_results(self.unblinded()).as_dict())
 
-    @operation("get", gives=DOCUMENT, parameters=[of.ReadFilterSerializer, *_PAGING])
+    @operation("get", gives=DOCUMENT, parameters=[of.ReadFilterSerializer, *PAGING])
     def reads(self, request: Request, **_: Any) -> Response:
         """The rows of the export’s reads.csv."""
         reads = stored_record(study := self.unblinded()).compared
         record(self.user, "exported", study, kind="reads")
-        wanted = of.ReadFilterSerializer(data=request.query_params)
-        wanted.is_valid(raise_exception=True)
-        for column, value in wanted.validated_data.items():
+        for column, value in self.asked(of.ReadFilterSerializer).items():
             reads = reads[reads[column] == value]
         rows = self.paginate_queryset(range(len(reads)))
         return self.get_paginated_response(records(reads.iloc[list(rows or ())]))
 
     @operation(
         "get",
-        gives={(200, "application/octet-stream"): OpenApiTypes.BINARY},
+        gives=FILE,
         parameters=[OpenApiParameter("kind", enum=list(DOWNLOADS), default="zip")],
     )
     def export(self, request: Request, **_: Any) -> StreamingHttpResponse:

@@ -38,12 +38,19 @@ class StudySerializer(serializers.ModelSerializer):
 class NewStudySerializer(serializers.Serializer):
     name = serializers.CharField(max_length=100)
     preset = serializers.ChoiceField(list(PRESETS), required=False)
+    protocol_file = serializers.CharField(required=False, help_text="A protocol file’s text.")
     protocol = ProtocolField(default=dict)
 
 
 class DesignSerializer(serializers.Serializer):
     protocol = ProtocolField(default=dict)
     model = Visible(visible_models, required=False, allow_null=True)
+    rename_datasets = serializers.DictField(
+        child=serializers.CharField(),
+        required=False,
+        write_only=True,
+        help_text="From the protocol’s names for datasets to this library’s.",
+    )
 
 
 class CaseSerializer(serializers.ModelSerializer):

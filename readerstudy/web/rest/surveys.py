@@ -2,8 +2,8 @@ from dataclasses import asdict
 from typing import Any
 
 from django.db import transaction
+from django.http import StreamingHttpResponse
 from django.urls import reverse
-from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -15,7 +15,9 @@ from readerstudy.surveys import managing
 from readerstudy.surveys.findings import findings_of
 from readerstudy.surveys.models import GROUPINGS, Survey
 from readerstudy.web.access import coordinator, public_address
-from readerstudy.web.rest.base import DOCUMENT, Resource, operation
+from readerstudy.web.rest.base import DOCUMENT, FILE, PAGING, Resource, Visible, operation
+from readerstudy.web.survey_downloads import DOWNLOADS
+from readerstudy.web.survey_results import SurveyResults, results_of
 
 
 class SurveySerializer(serializers.ModelSerializer):
@@ -55,6 +57,15 @@ class AnalysisChoiceSerializer(serializers.Serializer):
         default="",
         help_text="With one, suspicious responses are excluded.",
     )
+
+
+class ResultChoiceSerializer(serializers.Serializer):
+    by = serializers.ChoiceField(list(GROUPINGS), default="group")
+    against = Visible(managed_surveys, default=None, help_text="A survey to compare this one with.")
+
+
+class SurveyExportSerializer(ResultChoiceSerializer):
+    kind = serializers.ChoiceField(list(DOWNLOADS), default="xlsx")
 
 
 class Surveys(Resource):
@@ -116,9 +127,19 @@ class Surveys(Resource):
         managing.choose_analysis(survey, self.user, **self.given(AnalysisChoiceSerializer))
         return self.described(survey_id)
 
-    @extend_schema(parameters=[OpenApiParameter("by", enum=list(GROUPINGS))])
-    @operation("get", gives=DOCUMENT)
+    @operation("get", gives=DOCUMENT, parameters=[ResultChoiceSerializer])
     def results(self, request: Request, **_: Any) -> Response:
-        findings = findings_of(self.get_object())
-        report = findings.report(request.query_params.get("by", "group"))
-        return Response(report.as_dict() | {"comments": findings.comments})
+        return Response(self._results().as_dict())
+
+    @operation("get", gives=FILE, parameters=[SurveyExportSerializer])
+    def export(self, request: Request, **_: Any) -> StreamingHttpResponse:
+        """A workbook, a sheet for the official tool, a report, or the figures as a ZIP archive."""
+        return self._results().download(self.asked(SurveyExportSerializer)["kind"])
+
+    @operation("get", gives=DOCUMENT, parameters=PAGING)
+    def audit(self, request: Request, **_: Any) -> Response:
+        return self.audited(self.get_object())
+
+    def _results(self) -> SurveyResults:
+        survey, asked = self.get_object(), self.asked(ResultChoiceSerializer)
+        return results_of(findings_of(survey), asked["by"], asked["against"])

@@ -4,15 +4,24 @@ from drf_spectacular.views import SpectacularJSONAPIView
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.routers import SimpleRouter
 
-from readerstudy.web.rest import ai, imports, jobs, library, people, studies, surveys
+from readerstudy.web.rest import (
+    benchmarks,
+    imports,
+    jobs,
+    library,
+    models,
+    people,
+    studies,
+    surveys,
+)
 
 _RESOURCES = {
     "datasets": library.Datasets,
     "exams": library.Exams,
     "images": library.Images,
     "imports": imports.Imports,
-    "models": ai.Models,
-    "benchmarks": ai.Benchmarks,
+    "models": models.Models,
+    "benchmarks": benchmarks.Benchmarks,
     "jobs": jobs.Jobs,
     "people": people.People,
     "studies": studies.Studies,

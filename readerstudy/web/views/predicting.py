@@ -8,7 +8,6 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from readerstudy.ai.catalogue import prediction_jobs, request_predictions, unseen_inputs
 from readerstudy.ai.trying import try_breast
-from readerstudy.imaging.files import check_file_size
 from readerstudy.jobs.models import Job
 from readerstudy.library.datasets import visible_datasets
 from readerstudy.library.pixels import STANDARD_VIEWS
@@ -50,9 +49,7 @@ def try_pair(request: HttpRequest) -> HttpResponse:
         chosen = form.cleaned_data
         uploads = {view: chosen[view] for view in STANDARD_VIEWS if chosen[view]}
         with refusals_shown(request):
-            check_file_size(max(upload.size for upload in uploads.values()))
-            files = {view: upload.read() for view, upload in uploads.items()}
-            breast, job = try_breast(chosen["model"], files, chosen["side"], user)
+            breast, job = try_breast(chosen["model"], uploads, chosen["side"], user)
             return redirect("trying", chosen["model"].pk, breast.exam_id, job and job.pk)
     return render(request, "models/try.html", {"form": form})
 

@@ -14,16 +14,14 @@ from evaluation import ueq
 from evaluation.errors import InputError
 from evaluation.ueq.planning import PLANNING_SDS
 from readerstudy.audit.trail import as_row, events_of
-from readerstudy.results import survey_blocks
-from readerstudy.results.document import Block, Bullets, Heading
-from readerstudy.results.questionnaires import survey_notes
 from readerstudy.studies.surveying import managed_surveys
 from readerstudy.surveys import managing
-from readerstudy.surveys.findings import compare, findings_of
+from readerstudy.surveys.findings import findings_of
 from readerstudy.surveys.models import Survey
 from readerstudy.web.access import coordinator, public_address, refusals_shown, signed_in, submitted
 from readerstudy.web.forms.surveys import ChoicesForm, InviteForm, LinksForm, SurveyForm
-from readerstudy.web.survey_downloads import DOWNLOADS, survey_download
+from readerstudy.web.survey_downloads import DOWNLOADS
+from readerstudy.web.survey_results import results_of
 
 _PLANNED_PEOPLE = (5, 10, 20, 30, 50, 100)
 
@@ -109,18 +107,11 @@ def results(request: HttpRequest, survey_id: int) -> HttpResponseBase:
         findings = findings_of(survey)
         by = request.GET.get("by", "group")
         context |= {"findings": findings, "by": by}
-        report = findings.report(by)
-        blocks: list[Block] = [*survey_notes(survey)]
-        if against := request.GET.get("against"):
-            other = managed_survey(request, against)
-            comparison = compare(findings, findings_of(other), (str(survey), str(other)))
-            blocks += survey_blocks.comparison_blocks(comparison, "against")
+        against = request.GET.get("against")
+        found = results_of(findings, by, managed_survey(request, against) if against else None)
     except InputError as reason:
         return render(request, "surveys/results.html", context | {"reason": str(reason)})
-    blocks += survey_blocks.all_blocks(report)
-    if findings.comments:
-        blocks += [Heading("Comments"), Bullets(findings.comments)]
     if (kind := request.GET.get("download")) in DOWNLOADS:
-        return survey_download(kind, survey.title, report, blocks, is_simulated=survey.is_simulated)
-    context |= {"report": {"blocks": blocks}, "downloads": DOWNLOADS}
+        return found.download(kind)
+    context |= {"report": {"blocks": found.blocks()}, "downloads": DOWNLOADS}
     return render(request, "surveys/results.html", context)

@@ -1,20 +1,16 @@
-import tempfile
-
-from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
-from evaluation.errors import InputError
 from evaluation.figures import as_svg
 from evaluation.model_figures import loss_figure
 from readerstudy.ai import folders, planning, reports
 from readerstudy.ai.catalogue import start_training, visible_models
 from readerstudy.ai.deleting import delete_model
 from readerstudy.ai.models import AiModel
-from readerstudy.audit.models import record
 from readerstudy.studies.models import Case
 from readerstudy.web.access import coordinator, refusals_shown, submitted
+from readerstudy.web.downloads import model_archive
 from readerstudy.web.forms.predicting import AddModelForm
 from readerstudy.web.forms.training import TrainingForm
 
@@ -78,9 +74,7 @@ def steer(request: HttpRequest, model_id: int) -> HttpResponse:
 def delete(request: HttpRequest, model_id: int) -> HttpResponse:
     model, user = visible_model(request, model_id), coordinator(request)
     with refusals_shown(request):
-        if request.POST.get("name") != model.name:
-            raise InputError("Type the model’s name to delete it.")
-        delete_model(model, user)
+        delete_model(model, request.POST.get("name", ""), user)
         return redirect("models")
     return redirect("model", model_id)
 
@@ -88,12 +82,7 @@ def delete(request: HttpRequest, model_id: int) -> HttpResponse:
 def download(request: HttpRequest, model_id: int) -> HttpResponseBase:
     model = visible_model(request, model_id)
     with refusals_shown(request):
-        archive = tempfile.TemporaryFile()  # noqa: SIM115  The response closes it.
-        folders.export_archive(model, archive)
-        archive.seek(0)
-        record(request.user, "downloaded a model", model)
-        name = f"{slugify(model.name) or 'model'}.zip"
-        return FileResponse(archive, as_attachment=True, filename=name)
+        return model_archive(model, coordinator(request))
     return redirect("model", model_id)
 
 

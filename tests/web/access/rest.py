@@ -12,22 +12,25 @@ ALLOWED = {
     "rest-docs rest-schema rest-datasets-list rest-exams-list rest-images-list rest-imports-list "
     "rest-studies-list rest-surveys-list": SIGNED_IN,
     "rest-models-list rest-models-imported rest-benchmarks-list rest-jobs-list rest-people-list "
-    "rest-people-detail": COORDINATORS,
-    routes("datasets", "detail totals erase"): WITH_THE_DATASET,
+    "rest-people-detail rest-people-invitation rest-models-added": COORDINATORS,
+    routes("datasets", "detail totals search erase"): WITH_THE_DATASET,
     routes("exams", "detail truth erase"): WITH_THE_DATASET,
-    routes("images", "detail hanging review"): WITH_THE_DATASET,
-    routes("models", "detail cancel resume predict predictions"): WITH_THE_DATASET,
+    routes("images", "detail hanging review blank"): WITH_THE_DATASET,
+    routes(
+        "models", "detail cancel resume predict predictions report export erase trial"
+    ): WITH_THE_DATASET,
     "rest-benchmarks-detail": WITH_THE_DATASET,
     routes("imports", "detail files preview start report"): {"coordinator"},
-    routes("surveys", "detail respondents responses remove-imported close analysis results"): {
-        "coordinator"
-    },
+    routes(
+        "surveys",
+        "detail respondents responses remove-imported close analysis results export audit",
+    ): {"coordinator"},
     "rest-jobs-detail": {"coordinator"},
     routes("studies", "detail results reads export"): {"coordinator", "researcher"},
     routes(
         "studies",
         "design draw cases members remove-member check rehearsal launch progress flags deviations "
-        "reading-log audit lock",
+        "reading-log audit lock protocol-file",
     ): {"coordinator"},
 }
 
