@@ -35,7 +35,9 @@ def measure() -> dict[str, Any]:
 def compare(settings: dict[str, str], command: str, readers: int) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
-        keys = seed(home, settings, exams=2 * CASES, readers=readers, cases=CASES, states=["open"])
+        sizes = {"exams": 2 * CASES, "readers": readers, "cases": CASES}
+        # With a washout, since each request must then check it.
+        keys = seed(home, settings, **sizes, states=["open"], washout_days=28)
         with serving(home, command, **settings) as server:
             clients = [Client.resuming(server["url"], key) for key in keys["readers"]]
             _load(clients, _WARM_UP_ROUNDS)

@@ -58,7 +58,8 @@ class Client:
         url = self.address + path.removeprefix(self.address)
         response = self.session.request(method, url, headers=headers, timeout=60, **content)
         response.raise_for_status()
-        if problem := re.search(r'class="(?:notice error|errorlist)[^>]*>(.*)', response.text):
+        page = response.text if "html" in response.headers.get("Content-Type", "") else ""
+        if problem := re.search(r'class="(?:notice error|errorlist)[^>]*>(.*)', page):
             raise RuntimeError(f"{path}: {problem[1]}")
         return response
 

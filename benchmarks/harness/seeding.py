@@ -38,7 +38,9 @@ _GRID = {
 }
 
 
-def seed(exams: int, readers: int, cases: int, states: list[str]) -> dict[str, Any]:
+def seed(
+    exams: int, readers: int, cases: int, states: list[str], washout_days: int = 0
+) -> dict[str, Any]:
     """A crossover for each of `states`, named after it. Returns everybody's session keys."""
     coordinator = User.objects.create_user("coordinator", is_superuser=True)
     people = [User.objects.create_user(f"reader{number}") for number in range(readers)]
@@ -47,7 +49,9 @@ def seed(exams: int, readers: int, cases: int, states: list[str]) -> dict[str, A
     truths = ("malignant", "not malignant")
     strata = [Stratum(where={"truth": (truth,)}, count=cases // 2) for truth in truths]
     for state in states:
-        study = create_study(state, coordinator, seed=1, washout_days=0, checks_display=False)
+        study = create_study(
+            state, coordinator, seed=1, washout_days=washout_days, checks_display=False
+        )
         choose_model(study, model, coordinator)
         draw_case_list(study, coordinator, datasets=[dataset.name], strata=strata)
         for person in people:

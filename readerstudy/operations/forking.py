@@ -2,15 +2,22 @@
 
 from collections.abc import Callable
 
-from django.conf import settings
 from django.core.files.storage import storages
 from django.core.handlers.wsgi import WSGIHandler
 from django.db import connection
 from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
 
 from readerstudy.operations.serving import listen, load_site, local_address
 
 THREADS = 4
+
+
+class _Logger(Logger):
+    """Leaves logging as Django has set it up, with no line for each request."""
+
+    def setup(self, cfg: object) -> None:
+        self.error_log.propagate = True
 
 
 def serve_forked(host: str, port: int, processes: int, on_ready: Callable[[str], None]) -> None:
@@ -23,9 +30,7 @@ def serve_forked(host: str, port: int, processes: int, on_ready: Callable[[str],
         "keepalive": 75,
         "graceful_timeout": 10,
         "control_socket_disable": True,
-        "loglevel": "warning",
-        "logconfig_dict": settings.LOGGING
-        | {"loggers": {"gunicorn.error": {"level": "WARNING", "propagate": True}}},
+        "logger_class": _Logger,
     }
 
     class Server(BaseApplication):

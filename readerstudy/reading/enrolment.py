@@ -5,10 +5,12 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from evaluation.errors import InputError
 from readerstudy.audit.models import record
+from readerstudy.compiled import compiled
 from readerstudy.reading.models import DisplayCheck
 from readerstudy.studies.models import Membership, Study
 
@@ -38,10 +40,15 @@ def current_display_check(reader: Membership, session: int, now: datetime) -> Di
     """This sitting's. Practice and the first session are one."""
     if not reader.study.protocol.checks_display:
         return None
-    latest = reader.display_checks.order_by("pk").last()
-    if latest and max(latest.session, 1) == max(session, 1) and now - latest.at < SITTING:
-        return latest
+    for latest in _latest_display_check(reader.pk):
+        if max(latest.session, 1) == max(session, 1) and now - latest.at < SITTING:
+            return latest
     return None
+
+
+@compiled
+def _latest_display_check(reader_id: int) -> QuerySet[DisplayCheck]:
+    return DisplayCheck.objects.filter(reader=reader_id).order_by("-pk")[:1]
 
 
 def record_display_check(reader: Membership, **outcome: Any) -> DisplayCheck:

@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
+from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from evaluation.errors import InputError
+from readerstudy.compiled import compiled
 from readerstudy.reading import clock
 from readerstudy.reading.answers import checked_answer
 from readerstudy.reading.enrolment import current_display_check
@@ -152,21 +155,31 @@ def flag(assignment: Assignment, text: str) -> None:
 def _stored(assignment: Assignment, key: str, values: Mapping[str, Any]) -> Answer | None:
     if assignment.status == Status.WAITING:
         return None
-    same_key = Answer.objects.filter(read__assignment=assignment, key=key).select_related("read")
-    return next((each for each in same_key if each.values == values), None)
+    return next((each for each in _answers(assignment.pk, key) if each.values == values), None)
+
+
+@compiled
+def _answers(assignment_id: UUID, key: str) -> QuerySet[Answer]:
+    return Answer.objects.filter(read__assignment=assignment_id, key=key).select_related("read")
 
 
 def _take_turn(assignment: Assignment) -> datetime:
     """Queue behind this reader's other requests, deviations and the lock, then read the clock."""
-    reader = Membership.objects.select_for_update(no_key=True).get(pk=assignment.reader_id)
-    status, state = (
-        Assignment.objects.filter(pk=assignment.pk)
-        .values_list("status", "reader__study__state")
-        .get()
-    )
+    (reader,) = _lock_reader(assignment.reader_id)
+    ((status, state),) = _status_and_state(assignment.pk)
     reader.study = assignment.reader.study
     assignment.reader, assignment.status, reader.study.state = reader, status, state
     return timezone.now()
+
+
+@compiled
+def _lock_reader(reader_id: int) -> QuerySet[Membership]:
+    return Membership.objects.select_for_update(no_key=True).filter(pk=reader_id)
+
+
+@compiled
+def _status_and_state(assignment_id: UUID) -> QuerySet[Assignment, tuple[int, str]]:
+    return Assignment.objects.filter(pk=assignment_id).values_list("status", "reader__study__state")
 
 
 def _refuse_if_closed(reader: Membership) -> None:
@@ -184,4 +197,11 @@ def _running_read(assignment: Assignment) -> Read:
         raise OutOfTurnError("This case has been taken out of the study.")
     if assignment.status != Status.OPEN:
         raise OutOfTurnError("This case has not been opened.")
-    return assignment.reads.latest("attempt")
+    (read,) = _latest_read(assignment.pk)
+    read.assignment = assignment
+    return read
+
+
+@compiled
+def _latest_read(assignment_id: UUID) -> QuerySet[Read]:
+    return Read.objects.filter(assignment=assignment_id).order_by("-attempt")[:1]

@@ -1,11 +1,13 @@
 """What a reader may see now: the current case and the next, outside any washout."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from django.db.models import Count, Max, Q
+from django.db.models import Count, Max, QuerySet
 
+from readerstudy.compiled import compiled
 from readerstudy.reading.models import Read
 from readerstudy.studies.models import Assignment, Membership, Study
 from readerstudy.studies.protocol import ASSISTED
@@ -45,15 +47,25 @@ def exposure(assignment: Assignment) -> tuple[int, int]:
 
 
 def worklist(reader: Membership, now: datetime) -> Worklist:
-    counted = Q(arm=ASSISTED) if reader.study.protocol.is_sequential else Q()
-    practice, answered = Q(session=PRACTICE_SESSION), Q(status=Status.ANSWERED)
-    counts = reader.assignments.exclude(status=Status.CANCELLED).aggregate(
-        done=Count("pk", filter=counted & ~practice & answered),
-        total=Count("pk", filter=counted & ~practice),
-        practice_done=Count("pk", filter=counted & practice & answered),
-        practice_total=Count("pk", filter=counted & practice),
+    done: Counter[bool] = Counter()
+    total: Counter[bool] = Counter()
+    for session, arm, status, count in _tally(reader.pk):
+        if arm == ASSISTED or not reader.study.protocol.is_sequential:
+            total[session == PRACTICE_SESSION] += count
+            done[session == PRACTICE_SESSION] += count * (status == Status.ANSWERED)
+    return Worklist(
+        **vars(turn(reader, now)),
+        done=done[False],
+        total=total[False],
+        practice_done=done[True],
+        practice_total=total[True],
     )
-    return Worklist(**vars(turn(reader, now)), **counts)
+
+
+@compiled
+def _tally(reader_id: int) -> QuerySet[Assignment, tuple[int, str, int, int]]:
+    kept = Assignment.objects.filter(reader=reader_id).exclude(status=Status.CANCELLED)
+    return kept.order_by().values_list("session", "arm", "status").annotate(count=Count("*"))
 
 
 def turn(reader: Membership, now: datetime) -> Turn:
@@ -62,13 +74,8 @@ def turn(reader: Membership, now: datetime) -> Turn:
         return Turn("closed")
     if not reader.consented_at:
         return Turn("joining")
-    unanswered = reader.assignments.filter(status__lt=Status.ANSWERED)
-    in_order = unanswered.order_by("status", "session", "position")
-    if not (pending := list(in_order[:_MOST_UPCOMING])):
+    if not (pending := _pending(reader)):
         return Turn("finished")
-    if any(each.status == Status.REOPENED for each in pending):
-        reopened = unanswered.filter(status=Status.REOPENED).count()
-        pending = list(in_order[: _MOST_UPCOMING + reopened])
 
     unlocks = _unlock_times(reader, pending, now)
     # A reopened read that must wait does not hold up the rest.
@@ -88,6 +95,27 @@ def turn(reader: Membership, now: datetime) -> Turn:
     return Turn("reading", upcoming)
 
 
+def _pending(reader: Membership) -> list[Assignment]:
+    """Every reopened assignment, and the first few of the rest."""
+    pending = _first_unanswered(reader.pk)
+    if any(each.status == Status.REOPENED for each in pending):
+        reopened = reader.assignments.filter(status=Status.REOPENED).count()
+        pending = list(_unanswered(reader.pk)[: _MOST_UPCOMING + reopened])
+    for each in pending:
+        each.reader = reader
+    return pending
+
+
+def _unanswered(reader_id: int) -> QuerySet[Assignment]:
+    unanswered = Assignment.objects.filter(reader=reader_id, status__lt=Status.ANSWERED)
+    return unanswered.order_by("status", "session", "position")
+
+
+@compiled
+def _first_unanswered(reader_id: int) -> QuerySet[Assignment]:
+    return _unanswered(reader_id)[:_MOST_UPCOMING]
+
+
 def washout_end(reader: Membership) -> datetime | None:
     """When the last of the second session's cases unlocks, once the first has been read."""
     waiting = reader.assignments.filter(session=2, status=Status.WAITING).values("case")
@@ -105,14 +133,17 @@ def _unlock_times(
     protocol = reader.study.protocol
     if protocol.design != "crossover" or not protocol.washout_days:
         return {}
-    contacts = Read.objects.filter(
-        assignment__reader=reader, assignment__case__in=[each.case_id for each in pending]
-    ).values_list("assignment__case", "assignment__session", "last_seen_at")
     unlocks: dict[Assignment, datetime] = {}
-    for case, session, seen_at in contacts:
+    for case, session, seen_at in _contacts(reader.pk, *(each.case_id for each in pending)):
         at = seen_at + timedelta(days=protocol.washout_days)
         for each in pending:
             is_repeat = each.case_id == case and each.session != session
             if is_repeat and each.status != Status.OPEN and at > unlocks.get(each, now):
                 unlocks[each] = at
     return unlocks
+
+
+@compiled
+def _contacts(reader_id: int, *case_ids: int) -> QuerySet[Read, tuple[int, int, datetime]]:
+    reads = Read.objects.filter(assignment__reader=reader_id, assignment__case__id__in=case_ids)
+    return reads.values_list("assignment__case", "assignment__session", "last_seen_at")

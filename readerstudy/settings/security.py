@@ -50,6 +50,7 @@ if not PUBLIC_URL:
     # Without an address only loopback is served, where there is no HTTPS to insist on.
     SILENCED_SYSTEM_CHECKS += ["security.W004", "security.W008", "security.W012", "security.W016"]
 
+SESSION_ENGINE = "readerstudy.accounts.sessions"
 # A session ends this long after it was last saved, which only activity does.
 SESSION_COOKIE_AGE = 60 * variables.number("IDLE_MINUTES", 30, 5, 20_160)
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
@@ -65,7 +66,7 @@ CONTENT_SECURITY_POLICY = {
 }
 
 AUTH_USER_MODEL = "accounts.User"
-AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTHENTICATION_BACKENDS = ["readerstudy.accounts.sessions.AuthenticationBackend"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword", "UserAttributeSimilarity")

@@ -1,6 +1,7 @@
+import json
 import uuid
 from copy import copy
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from django.db import models
@@ -20,6 +21,12 @@ class Role(models.TextChoices):
     READER = "reader"
     EVALUATOR = "evaluator"
     RESEARCHER = "researcher"
+
+
+@lru_cache(maxsize=64)
+def _parsed_protocol(text: str) -> Protocol:
+    """Kept, since every request from a reading room needs its study's."""
+    return Protocol.model_validate(json.loads(text))
 
 
 class Study(models.Model):
@@ -54,7 +61,7 @@ class Study(models.Model):
 
     @cached_property
     def protocol(self) -> Protocol:
-        return Protocol.model_validate(self.protocol_json)
+        return _parsed_protocol(json.dumps(self.protocol_json))
 
     def cases_with_predictions(self) -> models.QuerySet["Case"]:
         # Prefetching a foreign key fails on SQLite past 1,000 rows, so the breast is joined.

@@ -5,10 +5,10 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404
 from django.utils.crypto import salted_hmac
 
 from readerstudy.ai.models import Prediction
+from readerstudy.compiled import compiled
 from readerstudy.library.models import Image
 from readerstudy.reading.worklist import Worklist, exposure
 from readerstudy.studies.models import Assignment, CaseImage, Study
@@ -24,9 +24,20 @@ Address = Callable[[Assignment], str]
 _DAYS_IN_A_MONTH = 30.44
 
 
-def _shown_views(study: Study, assignments: Iterable[Assignment]) -> QuerySet[CaseImage]:
-    views = CaseImage.objects.filter(case__in=[each.case_id for each in assignments])
-    return views if study.protocol.shows_prior else views.filter(days_earlier=0)
+@compiled
+def _views(*case_ids: int) -> QuerySet[CaseImage]:
+    return CaseImage.objects.filter(case__id__in=case_ids).select_related("image__breast")
+
+
+@compiled
+def _stored_views(case_id: int) -> QuerySet[CaseImage]:
+    """With no more than it takes to find their pixels."""
+    views = CaseImage.objects.filter(case=case_id).select_related("image")
+    return views.only("place", "days_earlier", "image__folder")
+
+
+def _shown(study: Study, views: Iterable[CaseImage]) -> list[CaseImage]:
+    return [view for view in views if study.protocol.shows_prior or not view.days_earlier]
 
 
 def _months(days: int) -> int:
@@ -36,7 +47,7 @@ def _months(days: int) -> int:
 
 def describe_worklist(study: Study, todo: Worklist, address: Address) -> dict[str, Any]:
     """The arm stays out, so that nothing differs until an assisted case is open."""
-    views = list(_shown_views(study, todo.upcoming).select_related("image__breast"))
+    views = _shown(study, _views(*(each.case_id for each in todo.upcoming)))
     upcoming = [
         {
             "url": address(each),
@@ -79,8 +90,10 @@ def feedback(study: Study, assignment: Assignment) -> dict[str, Any] | None:
 
 
 def case_level(study: Study, assignment: Assignment, place: int, level: int) -> HttpResponse:
-    views = _shown_views(study, [assignment]).select_related("image").only("image__folder")
-    return level_response(get_object_or_404(views, place=place).image, level)
+    for view in _shown(study, _stored_views(assignment.case_id)):
+        if view.place == place:
+            return level_response(view.image, level)
+    raise Http404
 
 
 def similar_case(assignment: Assignment, index: int) -> HttpResponse:

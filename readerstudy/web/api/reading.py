@@ -4,8 +4,8 @@ from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils import timezone
 from rest_framework import serializers
@@ -13,10 +13,12 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from readerstudy.ai.models import Prediction
+from readerstudy.compiled import compiled
 from readerstudy.reading import clock, enrolment, reads
 from readerstudy.reading.models import Answer, DisplayCheck, Interruption
 from readerstudy.reading.worklist import Worklist, exposure, turn, worklist
-from readerstudy.studies.models import Assignment, Membership
+from readerstudy.studies.models import Assignment, Case, Membership
 from readerstudy.studies.protocol import ASSISTED, UNASSISTED
 from readerstudy.web.access import reader_of, signed_in
 from readerstudy.web.api import presenting
@@ -105,7 +107,7 @@ def similar_case(request: Request, assignment_id: UUID, index: int) -> HttpRespo
 
 @api_view(["POST"])
 def open_assignment(request: Request, assignment_id: UUID) -> Response:
-    return Response(_open(_own_assignment(request, assignment_id, "case")))
+    return Response(_open(_own_assignment(request, assignment_id)))
 
 
 @api_view(["POST"])
@@ -149,9 +151,27 @@ def flag(request: Request, assignment_id: UUID) -> Response:
     return Response({})
 
 
-def _own_assignment(request: Request, assignment_id: UUID, *related: str) -> Assignment:
-    own = Assignment.objects.filter(reader__user=signed_in(request))
-    return get_object_or_404(own.select_related("reader__study", *related), pk=assignment_id)
+def _own_assignment(request: Request, assignment_id: UUID) -> Assignment:
+    if not (found := _assignment_of(signed_in(request).pk, assignment_id)):
+        raise Http404
+    return found[0]
+
+
+@compiled
+def _assignment_of(user_id: int, assignment_id: UUID) -> QuerySet[Assignment]:
+    own = Assignment.objects.filter(reader__user=user_id, pk=assignment_id)
+    return own.select_related("reader__study").order_by()
+
+
+@compiled
+def _case(case_id: int) -> QuerySet[Case]:
+    return Case.objects.filter(pk=case_id)
+
+
+@compiled
+def _predictions_of(case_id: int) -> QuerySet[Prediction]:
+    attached = Case.predictions.through.objects.filter(case=case_id).values("prediction")
+    return Prediction.objects.filter(pk__in=attached).select_related("breast")
 
 
 def _address(assignment: Assignment) -> str:
@@ -167,7 +187,8 @@ def describe_worklist(reader: Membership, todo: Worklist) -> dict[str, Any]:
 
 def _open(assignment: Assignment) -> dict[str, Any]:
     read, study = reads.open_read(assignment), assignment.reader.study
-    predictions = assignment.case.predictions.select_related("breast")
+    (assignment.case,) = _case(assignment.case_id)
+    predictions = _predictions_of(assignment.case_id) if assignment.arm == ASSISTED else []
     opened = presenting.describe_case(study, assignment, predictions, _address)
     opened["paused"] = bool(read.paused_at)
     if study.protocol.shows_timer:

@@ -13,6 +13,7 @@ from readerstudy.web.urls import (
     surveys,
 )
 
-_SUBJECTS = (people, library, ai, studies, reading, surveys, results, analysis, operations, rest)
+# Patterns are tried in order, and most requests come from reading rooms.
+_SUBJECTS = (reading, people, library, ai, studies, surveys, results, analysis, operations, rest)
 urlpatterns = [pattern for subject in _SUBJECTS for pattern in subject.urlpatterns]
 handler500 = "readerstudy.web.views.operations.server_error"
