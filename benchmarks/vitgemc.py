@@ -24,7 +24,7 @@ from inference.classifier.head_fitting import linear_head
 from inference.classifier.model import Classifier
 from inference.classifier.preprocess import crop_views, network_images
 from inference.interface import Breast, Prediction
-from inference.networks import as_grey, as_input, best_device, create_network
+from inference.networks import as_grey, as_input, best_device, create_network, frozen
 from inference.vitgemc.config import PRESETS
 from inference.vitgemc.model import Expert, ViTGEMC, embed
 from readerstudy.imaging.files import read_image
@@ -36,9 +36,9 @@ _CONFIG = PRESETS["paper"]
 
 
 def measure() -> dict[str, Any]:
-    model, eager = _models()
+    model, embedder, eager = _models()
     ours, our_seconds = timed(lambda: _our_way(model), repeats=5)
-    (probability, heatmap), their_seconds = timed(lambda: _papers_way(model, eager), repeats=2)
+    (probability, heatmap), their_seconds = timed(lambda: _papers_way(embedder, eager), repeats=2)
 
     joined = np.hstack([each.values for each in ours.heatmaps.values()])
     errors = {
@@ -54,7 +54,7 @@ def measure() -> dict[str, Any]:
     )
 
 
-def _models() -> tuple[ViTGEMC, Any]:
+def _models() -> tuple[ViTGEMC, Any, Any]:
     rng = np.random.default_rng(0)
     backbone = create_network(_CONFIG.backbone, {}, pretrained=True)
     channels = backbone.num_features
@@ -69,10 +69,15 @@ def _models() -> tuple[ViTGEMC, Any]:
     )
 
     embedder = create_network(_CONFIG.embedder, {}, pretrained=True)
+    plain_embedder = copy.deepcopy(embedder)
     banks = rng.normal(size=(2, 5000, embedder.num_features)).astype(np.float32)
     classifier = Classifier(_CONFIG, backbone, head, Calibration())
     experts = [Expert(name, classifier, bank) for name, bank in zip("AB", banks, strict=True)]
-    return ViTGEMC(embedder, _CONFIG.neighbours, experts), eager.to(best_device())
+    return (
+        ViTGEMC(frozen(embedder), _CONFIG.neighbours, experts),
+        plain_embedder,
+        eager.to(best_device()),
+    )
 
 
 def _our_way(model: ViTGEMC) -> Prediction:
@@ -81,10 +86,10 @@ def _our_way(model: ViTGEMC) -> Prediction:
     return model.predict([Breast("L", views)])[0]
 
 
-def _papers_way(model: ViTGEMC, eager: Any) -> tuple[float, NDArray]:
+def _papers_way(embedder: Any, eager: Any) -> tuple[float, NDArray]:
     views = {view: _windowed(path) for view, path in _LEFT_BREAST.items()}
     crops = crop_views(Breast("L", views), _CONFIG.view_rows).pixels
-    embed(model.embedder, crops)
+    embed(embedder, crops)
     images = as_input(as_grey(network_images(crops, joined=True)), eager).contiguous()
     with torch.no_grad():
         probability = float(eager(images).sigmoid())

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 from torch.profiler import ProfilerActivity, profile
-from torch.utils.flop_counter import FlopCounterMode, conv_flop_count, sdpa_flop_count
+from torch.utils.flop_counter import FlopCounterMode, sdpa_flop_count
 
 from inference.interface import Breast, Predictor
 from inference.networks import best_device
@@ -36,7 +36,7 @@ def measure_cost(predictor: Predictor, breast: Breast) -> Cost:
     # torch has no count of its own for these two CPU kernels.
     counts = {
         torch.ops.aten._scaled_dot_product_flash_attention_for_cpu: _attention_flops,
-        torch.ops.aten.mkldnn_convolution: _convolution_flops,
+        torch.ops.mkldnn._linear_pointwise: _linear_flops,
     }
     with FlopCounterMode(display=False, custom_mapping=counts) as counter:
         predictor.predict([breast])
@@ -61,8 +61,8 @@ def _attention_flops(query: Any, key: Any, value: Any, *_: Any, **__: Any) -> in
     return sdpa_flop_count(query, key, value)
 
 
-def _convolution_flops(maps: Any, kernel: Any, *_: Any, out_shape: Any, **__: Any) -> int:
-    return conv_flop_count(maps, kernel, out_shape)
+def _linear_flops(inputs: Any, *_: Any, out_shape: Any, **__: Any) -> int:
+    return 2 * inputs.numel() * out_shape[-1]
 
 
 def _working_bytes(predictor: Predictor, breast: Breast) -> int:

@@ -10,16 +10,15 @@ import safetensors.torch
 import timm
 import torch
 from numpy.typing import NDArray
-from timm.layers.mlp import Mlp
 from torch import Tensor, nn
 
 from evaluation.errors import InputError
+from inference.onednn import use_onednn
 
 Network = TypeVar("Network", bound=nn.Module)
 
 _IMAGENET_MEAN = (0.485, 0.456, 0.406)
 _IMAGENET_SD = (0.229, 0.224, 0.225)
-_BAND_BYTES = 16 * 2**20
 
 # CUDA convolutions default to TF32, which would make a prediction depend on the device.
 torch.backends.cudnn.allow_tf32 = False
@@ -102,40 +101,3 @@ def as_input(grey: Tensor, network: Any) -> Tensor:
     mean = grey.new_tensor(network.pretrained_cfg.get("mean", _IMAGENET_MEAN))
     sd = grey.new_tensor(network.pretrained_cfg.get("std", _IMAGENET_SD))
     return ((grey[..., None] - mean) / sd).permute(0, 3, 1, 2)
-
-
-class _OneDnnLinear(nn.Linear):
-    """As a 1×1 convolution in oneDNN: torch's own linear kernel is half as fast on some CPUs."""
-
-    def forward(self, input: Tensor) -> Tensor:
-        is_plain = input.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
-        if input.is_cuda or input.requires_grad or self.weight.requires_grad or not is_plain:
-            return super().forward(input)
-        pixels = input.reshape(1, 1, -1, self.in_features).permute(0, 3, 1, 2)
-        kernel = self.weight[:, :, None, None]
-        output = torch.mkldnn_convolution(pixels, kernel, self.bias, (0, 0), (1, 1), (1, 1), 1)
-        return output.permute(0, 2, 3, 1).reshape(*input.shape[:-1], self.out_features)
-
-
-class _BandedMlp(Mlp):
-    """A few rows at a time, as a larger hidden layer gets fresh pages from the system each time."""
-
-    fc1: nn.Linear
-
-    def forward(self, x: Tensor) -> Tensor:
-        rows = max(_BAND_BYTES // (x.element_size() * self.fc1.out_features), 1)
-        if x.is_cuda or x[..., 0].numel() <= rows:
-            return super().forward(x)
-        bands = [Mlp.forward(self, band) for band in x.flatten(0, -2).split(rows)]
-        return torch.cat(bands).unflatten(0, x.shape[:-1])
-
-
-def use_onednn(network: nn.Module) -> None:
-    """Speed up inference on a CPU, in place and with the same weights and sums."""
-    if not torch.backends.mkldnn.is_available():
-        return
-    for module in network.modules():
-        if type(module) is Mlp and type(module.fc1) is nn.Linear:
-            module.__class__ = _BandedMlp
-        elif type(module) is nn.Linear:
-            module.__class__ = _OneDnnLinear

@@ -1,6 +1,8 @@
 """imagecodecs as a pydicom decoder plugin: faster than GDCM, and it reads 12-bit JPEG."""
 
+import os
 from collections.abc import Callable
+from functools import partial
 
 import imagecodecs
 from numpy.typing import NDArray
@@ -13,7 +15,8 @@ _CODECS: dict[str, Callable[..., NDArray]] = {
     **dict.fromkeys(uid.JPEGLSTransferSyntaxes, imagecodecs.jpegls_decode),
     **dict.fromkeys(
         (uid.JPEG2000Lossless, uid.JPEG2000, uid.HTJ2KLossless, uid.HTJ2KLosslessRPCL, uid.HTJ2K),
-        imagecodecs.jpeg2k_decode,
+        # By far the slowest, and the only one that can share an image between cores.
+        partial(imagecodecs.jpeg2k_decode, numthreads=min(os.cpu_count() or 1, 4)),
     ),
 }
 _PLUGIN = "imagecodecs"

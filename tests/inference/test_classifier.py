@@ -65,7 +65,7 @@ def test_a_resnets_heatmap_is_centred_on_what_it_responds_to():
 
 
 def test_the_fast_path_equals_eager_torch_and_the_grad_cam_package(monkeypatch):
-    monkeypatch.setattr("inference.networks._BAND_BYTES", 20_000)
+    monkeypatch.setattr("inference.onednn._BAND_BYTES", 20_000)
     torch.manual_seed(0)
     eager = timm.create_model("convnext_atto", num_classes=0, conv_mlp=False, ls_init_value=0.5)
     config = PRESETS["tiny"].changed({"backbone": "convnext_atto", "view_rows": 192})
