@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -14,6 +15,7 @@ _UNPRINTABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _WIDEST_COLUMN = 100
 _CELLS_MEASURED = 50
 _LINE_POINTS = 15
+_ROWS_AT_ONCE = 5000
 _HEADER = {"bold": True, "bg_color": "#DDE7EF", "bottom": 1}
 _LOOKS: dict[str, dict[str, Any]] = {
     "prose": {"text_wrap": True, "align": "left", "indent": 1},
@@ -43,48 +45,56 @@ def csv_lines(rows: Iterable[Iterable[object]]) -> Iterator[bytes]:
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
-    return b"".join(csv_lines([list(table.columns), *_rows(table)]))
+    return b"".join(csv_lines(chain([list(table.columns)], _rows(table.convert_dtypes()))))
 
 
-def _rows(table: pd.DataFrame) -> list[list[Any]]:
-    """Blanks become None, and columns of whole numbers lose their decimal point."""
-    table = table.convert_dtypes()
-    return table.astype(object).where(table.notna(), None).to_numpy().tolist()
+def _rows(table: pd.DataFrame) -> Iterator[list[Any]]:
+    """Blanks become None."""
+    for start in range(0, len(table), _ROWS_AT_ONCE):
+        part = table.iloc[start : start + _ROWS_AT_ONCE]
+        yield from part.astype(object).where(part.notna(), None).to_numpy().tolist()
 
 
 def workbook_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
     """Each table on a sheet of its own, under a frozen header."""
     buffer = io.BytesIO()
-    options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
+    options = {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     with xlsxwriter.Workbook(buffer, options) as workbook:
         styles = {
             name: workbook.add_format(look | {"valign": "top"}) for name, look in _LOOKS.items()
         }
         headers = {name: workbook.add_format(look | _HEADER) for name, look in _LOOKS.items()}
-        for title, table in sheets.items():
-            sheet, rows = workbook.add_worksheet(title), _rows(table)
+        for title, given in sheets.items():
+            sheet, table = workbook.add_worksheet(title), given.convert_dtypes()
             sheet.freeze_panes(1, 0)
             sheet.set_landscape()
             sheet.fit_to_pages(1, 0)
             sheet.repeat_rows(0)
-            for at, (name, *cells) in enumerate(zip(table.columns, *rows, strict=True)):
+            for at, (name, cells) in enumerate(table.items()):
                 width, style = _column_look(str(name), cells)
                 sheet.set_column(at, at, width, styles[style])
                 sheet.write_string(0, at, printable(str(name)), headers[style])
-                for row, cell in enumerate(cells, start=1):
-                    # `write` would take text in braces for an array formula.
-                    if isinstance(cell, str):
-                        sheet.write_string(row, at, printable(cell))
-                        # Not every program makes room for wrapped text by itself.
-                        if style == "prose" and len(cell) > width:
-                            sheet.set_row(row, _LINE_POINTS * (1 + len(cell) // width))
-                    elif cell is not None:
-                        sheet.write_number(row, at, cell)
+            for number, row in enumerate(_rows(table), start=1):
+                _write_row(sheet, number, row)
     return buffer.getvalue()
 
 
-def _column_look(name: str, cells: list[Any]) -> tuple[int, str]:
-    sample = [cell for cell in cells if cell is not None][:_CELLS_MEASURED]
+def _write_row(sheet: Any, number: int, row: list[Any]) -> None:
+    longest = 0
+    for at, cell in enumerate(row):
+        # `write` would take text in braces for an array formula.
+        if isinstance(cell, str):
+            sheet.write_string(number, at, printable(cell))
+            longest = max(longest, len(cell))
+        elif cell is not None:
+            sheet.write_number(number, at, cell)
+    # Not every program makes room for wrapped text by itself.
+    if longest > _WIDEST_COLUMN:
+        sheet.set_row(number, _LINE_POINTS * (1 + longest // _WIDEST_COLUMN))
+
+
+def _column_look(name: str, cells: pd.Series) -> tuple[int, str]:
+    sample = cells.dropna().head(_CELLS_MEASURED).tolist()
     widest = max(9 if isinstance(each, float) else len(str(each)) for each in (name, *sample))
     if widest > _WIDEST_COLUMN:
         return _WIDEST_COLUMN, "prose"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from math import nan
 from typing import Any
 
 import pandas as pd
@@ -77,8 +78,8 @@ def read_table(
     columns = list(read_columns(protocol))
     if protocol.is_sequential:
         outcomes = list(_with_unaided_interruptions(outcomes))
-    rows = [_row(protocol, each, cases[each.case_id]) for each in outcomes]
-    reads = pd.DataFrame(rows, columns=columns)
+    rows = (_row(protocol, each, cases[each.case_id]) for each in outcomes)
+    reads = pd.DataFrame([tuple(row.get(c, nan) for c in columns) for row in rows], columns=columns)
     numbers = ["rating", "positive", "credited", "interrupted", "display_passed"]
     reads = reads.astype({c: float for c in columns if c in numbers or c.endswith("seconds")})
     of_case = by_case.set_index("case").loc[reads["case"]].set_axis(reads.index)
@@ -124,7 +125,7 @@ def event_table(outcomes: Sequence[Outcome], cases: Mapping[int, Case]) -> pd.Da
 
 def _row(protocol: Protocol, outcome: Outcome, case: Case) -> dict[str, Any]:
     row = {
-        **vars(outcome),
+        **{name: getattr(outcome, name) for name in outcome.__slots__},
         "case": str(case),
         "opened_at": outcome.opened_at and outcome.opened_at.isoformat(),
         "answered_at": outcome.answered_at and outcome.answered_at.isoformat(),
