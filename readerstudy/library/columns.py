@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from itertools import product
 
 from evaluation.errors import InputError
 from evaluation.tables import BLANK_SPELLINGS, Columns, Table, plain, read_headings, read_table
@@ -12,7 +13,7 @@ from readerstudy.library.outlines import OUTLINE_COLUMNS
 MAX_ROWS = 500_000
 MAX_COLUMNS = 500
 ATTRIBUTE, IGNORE = "attribute", "ignore"
-LABEL_COLUMNS: Columns = {
+_UNSIDED_COLUMNS: Columns = {
     **REFERENCE_COLUMNS,
     "truth": (
         "truth", "ground truth", "pathology", "histology", "malignant", "cancer", "diagnosis",
@@ -25,6 +26,23 @@ LABEL_COLUMNS: Columns = {
     "spacing": ("pixel spacing", "pixel mm", "spacing mm", "pixel spacing mm"),
     **OUTLINE_COLUMNS,
 }  # fmt: skip
+SIDED_ROLES = {
+    role: {"L": f"left {role}", "R": f"right {role}"} for role in ("truth", "birads", "density")
+}
+"""For a sheet with a row an exam, and a column for each breast."""
+_SIDE_WORDS = {"L": ("left", "L", "left breast"), "R": ("right", "R", "right breast")}
+LABEL_COLUMNS: Columns = {
+    **_UNSIDED_COLUMNS,
+    **{
+        sided: [
+            " ".join(words)
+            for pair in product(_SIDE_WORDS[side], _UNSIDED_COLUMNS[role])
+            for words in (pair, pair[::-1])
+        ]
+        for role, by_side in SIDED_ROLES.items()
+        for side, sided in by_side.items()
+    },
+}
 
 _HARMLESS_HEADING = re.compile(
     r"split|fold|subset|cohort|group|site|cent(re|er)|vendor|manufacturer|scanner|machine|subtype"
@@ -87,10 +105,12 @@ def _named_roles(headings: list[str], known: Columns, chosen: Mapping[str, str])
         for heading in filter(None, (by_key.get(plain(each)) for each in spellings)):
             if not claimed and heading not in roles:
                 roles[heading], claimed = role, [heading]
-    # Without any shape, a column of findings is only something to stratify by.
-    if set(roles.values()) & set(OUTLINE_COLUMNS) == {"lesion type"}:
-        return {heading: role for heading, role in roles.items() if role != "lesion type"}
-    return roles
+    # An exam's value beside its breasts', or findings with no shape, are only to stratify by.
+    found = set(roles.values())
+    idle = {role for role, by_side in SIDED_ROLES.items() if found & set(by_side.values())}
+    if found & set(OUTLINE_COLUMNS) == {"lesion type"}:
+        idle.add("lesion type")
+    return {heading: role for heading, role in roles.items() if role not in idle}
 
 
 def may_identify(table: Table, heading: str) -> bool:
@@ -114,9 +134,17 @@ def may_identify(table: Table, heading: str) -> bool:
     return len(values) > min(people / 2, _MOST_CATEGORIES)
 
 
+def sided_columns(table: Table, *roles: str) -> list[str]:
+    """Of these roles, or of any."""
+    return [c for role in roles or SIDED_ROLES for c in SIDED_ROLES[role].values() if c in table]
+
+
 def check_references(table: Table) -> None:
     if not any(column in table for column in ("file", "patient", "exam", "accession")):
         raise InputError("The sheet needs a “file”, “patient”, “exam” or “accession” column.")
+    if (sided := sided_columns(table)) and "file" in table and "side" not in table:
+        heading = table.headings[sided[0]]
+        raise InputError(f"To take “{heading}” for a file, the sheet needs a “side” column.")
     naming = [column for column in ("exam", "accession", "date") if column in table]
     subjects = [column for column in ("file", "patient") if column in table]
     is_named = (table.cells[naming] != "").any(axis=1)

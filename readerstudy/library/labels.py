@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import groupby, repeat
 from typing import Any
 
@@ -18,6 +18,7 @@ from readerstudy.library.outlines import Outline, read_outlines
 _OLDEST = 130
 _COARSEST_MM = 2
 _ROWS_LISTED = 10
+_SIDE = re.compile("^(left|right|l|r)(breast)?|(left|right|l|r)(breast)?$")
 _SOURCES = {
     "pathology": TruthSource.PATHOLOGY,
     "histology": TruthSource.PATHOLOGY,
@@ -51,6 +52,10 @@ class Label:
     other_name: str = ""
     """Another name by which later sheets know the file."""
 
+    @property
+    def has_findings(self) -> bool:
+        return self.malignant is not None or bool(self.birads or self.density or self.outlines)
+
     def frame(self, width: int, height: int) -> tuple[float, float]:
         """The size that a file of this shape had when the row was written."""
         sizes = self.frames or [(width, height)]
@@ -75,33 +80,74 @@ def read_label_sheet(
     choices = choices or Choices()
     table, roles = columns.map_columns(data, columns.LABEL_COLUMNS, choices.columns, choices.sheet)
     columns.check_references(table)
-    truths = table.parse("truth", truth.parse)
-    categories = table.parse("birads", birads.parse).fillna("")
+    references = read_references(table)
+    kept = [heading for heading, role in roles.items() if role == columns.ATTRIBUTE]
+    attributes = read_attributes(table, {heading: columns.extra(heading) for heading in kept})
+    has_truth = "truth" in table or columns.sided_columns(table, "truth")
+    sides = [each.side for each in references]
+    truths, categories, densities = _read_verdicts(table, sides)
     outlines = [
         [each.judged(choices.lesions_are_malignant or malignant, category) for each in own]
         for own, malignant, category in zip(
             read_outlines(table),
             truths,
-            [""] * len(truths) if "truth" in table else categories,
+            [""] * len(truths) if has_truth else categories,
             strict=True,
         )
     ]
-    kept = [heading for heading, role in roles.items() if role == columns.ATTRIBUTE]
     labels = build_labels(
         name,
         table,
-        reference=read_references(table),
-        source=_sources(table),
+        reference=references,
+        source=_sources(table) if has_truth else repeat(TruthSource.BIRADS),
         malignant=truths,
         birads=categories,
-        density=table.parse("density", parse_density).fillna(""),
+        density=densities,
         age=read_ages(table),
         spacing_mm=_spacings(table),
         outlines=outlines,
-        attributes=read_attributes(table, {heading: columns.extra(heading) for heading in kept}),
+        attributes=attributes,
         is_finding=repeat(choices.worst_wins or any(outlines)),
     )
+    if columns.sided_columns(table):
+        labels = list(_split_by_side(table, labels))
     return LabelSheet(labels, columns.describe(table, roles), set(), birads_cut, choices.birads)
+
+
+def _read_verdicts(
+    table: Table, sides: Sequence[str], *, sided_only: bool = False
+) -> tuple[list[Any], list[str], list[str]]:
+    """Each row's truth, BI-RADS and density, from its side's own column if there is one."""
+
+    def read(role: str, parser: Callable[[str], Any]) -> list[Any]:
+        if not (sided_only or columns.sided_columns(table, role)):
+            return list(table.parse(role, parser))
+        own = {side: list(table.parse(c, parser)) for side, c in columns.SIDED_ROLES[role].items()}
+        return [own[side][at] if side else None for at, side in enumerate(sides)]
+
+    categories, densities = read("birads", birads.parse), read("density", parse_density)
+    return read("truth", truth.parse), [c or "" for c in categories], [d or "" for d in densities]
+
+
+def _split_by_side(table: Table, labels: Sequence[Label]) -> Iterator[Label]:
+    """A row of no side gives a label for each breast. What it says of the exam stays apart."""
+    by_side = {side: _read_verdicts(table, side * len(labels), sided_only=True) for side in "RL"}
+    for at, label in enumerate(labels):
+        breasts = [
+            replace(
+                label,
+                reference=replace(label.reference, side=side),
+                malignant=truths[at],
+                birads=categories[at],
+                density=densities[at],
+                outlines=(),
+            )
+            for side, (truths, categories, densities) in by_side.items()
+        ]
+        breasts = [each for each in breasts if each.has_findings and not label.reference.side]
+        if label.has_findings or not breasts:
+            yield label
+        yield from breasts
 
 
 def build_labels(sheet: str, table: Table, **fields: Iterable[Any]) -> list[Label]:
@@ -156,9 +202,8 @@ def _spacings(table: Table) -> list[float | None]:
 
 
 def _sources(table: Table) -> list[str]:
-    if "truth" not in table:
-        return [TruthSource.BIRADS] * len(table.rows)
-    by_heading = _SOURCES.get(plain(table.headings["truth"]), TruthSource.SHEET)
+    column, *_ = columns.sided_columns(table, "truth") or ["truth"]
+    by_heading = _SOURCES.get(_SIDE.sub("", plain(table.headings[column])), TruthSource.SHEET)
     return [source or by_heading for source in table.parse("source", _parse_source)]
 
 

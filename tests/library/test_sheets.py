@@ -1,5 +1,6 @@
 import io
 from datetime import date
+from itertools import product
 
 import numpy as np
 import pytest
@@ -83,6 +84,38 @@ def test_everyday_variants_give_the_same_library(tmp_path, sheet):
     _, report = import_files({}, later)
     assert "Row 2 matches no image." in report.notes
     assert Breast.objects.last().attributes["scanner"] == "Y"
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "patient,BI-RADS L,BI-RADS R,density\nP1,5,1,C\nP2,2,,A\n",
+        "MRN;Left BI-RADS;Right breast BI-RADS;BI-RADS;ACR\nP1;5;1;5;3\nP2;2;n/a;2;1\n",
+        "patient,side,birads_l,birads_r,ACR L,ACR R\nP1,L,5,1,C,C\nP1,R,5,1,C,C\nP2,L,2,,A,A\n"
+        "P2,R,2,,A,A\n",
+    ],
+)
+def test_a_column_for_each_breast_gives_each_its_own(sheet):
+    breasts = enumerate(product(("P1", "P2"), "LR"))
+    import_files({f"{at}": scan(at, *breast) for at, breast in breasts}, sheet)
+    assert truths("side", "birads", "density") == [
+        (True, "L", "5", "C"),
+        (False, "R", "1", "C"),
+        (False, "L", "2", "A"),
+        (None, "R", "", "A"),
+    ]
+
+
+def test_an_exams_truth_is_not_given_to_both_breasts_by_their_columns():
+    breasts = enumerate(product(("P1", "P2"), "LR"))
+    sheet = "patient,truth,BI-RADS L,BI-RADS R\nP1,malignant,5,1\nP2,benign,5,1\n"
+    import_files({f"{at}": scan(at, *breast) for at, breast in breasts}, sheet)
+    assert truths("birads") == [(None, "5"), (None, "1"), (False, "5"), (False, "1")]
+
+    import_files({}, "patient,Pathology left,Pathology right\nP1,malignant,benign\n")
+    assert truths("truth_source")[:2] == [(True, "pathology"), (False, "pathology")]
+    with pytest.raises(InputError, match="needs a “side” column"):
+        read_label_sheet(b"file,BI-RADS L,BI-RADS R\na.png,5,1\n")
 
 
 def test_unknown_headings_are_mapped_by_choice(tmp_path):
