@@ -1,7 +1,7 @@
 """Control of the chance of any false claim, over several endpoints or comparisons."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 
 from evaluation.errors import InputError
 
@@ -14,6 +14,8 @@ class Decision:
     p: float | None
     adjusted_p: float | None
     significant: bool
+    is_reached: bool = True
+    """False once a fixed sequence has stopped."""
 
 
 def holm(p_values: PValues, alpha: float = 0.05) -> dict[str, Decision]:
@@ -24,9 +26,23 @@ def holm(p_values: PValues, alpha: float = 0.05) -> dict[str, Decision]:
     return {name: decisions[name] for name in p_values}
 
 
-def fixed_sequence(p_values: PValues, alpha: float = 0.05) -> dict[str, Decision]:
-    """Test in the order given, each at the full alpha, and stop at the first that fails."""
-    return _step_down(p_values, dict.fromkeys(p_values, 1), alpha)
+def fixed_sequence(
+    p_values: PValues, alpha: float = 0.05, unfavourable: Collection[str] = ()
+) -> dict[str, Decision]:
+    """Test in the order given, each at the full alpha, and stop at the first that fails.
+
+    Significant harm, in an endpoint that is `unfavourable`, is no success and so stops it too.
+    """
+    decisions = _step_down(p_values, dict.fromkeys(p_values, 1), alpha)
+    has_failed = has_harmed = False
+    for name, own in decisions.items():
+        if has_harmed:
+            decisions[name] = Decision(own.p, None, significant=False, is_reached=False)
+        elif has_failed:
+            decisions[name] = replace(own, is_reached=False)
+        has_failed |= not own.significant
+        has_harmed |= own.significant and name in unfavourable
+    return decisions
 
 
 PROCEDURES = {"holm": holm, "fixed_sequence": fixed_sequence}

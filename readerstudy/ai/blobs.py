@@ -18,7 +18,7 @@ from django.db import transaction
 from readerstudy.ai.models import Blob
 from readerstudy.jobs.running import Claim
 
-CACHE = "cache"
+CACHE, WEIGHTS = "cache", "weights"
 
 
 @dataclass(frozen=True)
@@ -42,15 +42,25 @@ class JobStore:
 
 def store_file(content: IO[bytes]) -> str:
     """Keep a model's file under its SHA-256, so that versions and folds share equal weights."""
-    digest = hashlib.file_digest(content, "sha256").hexdigest()  # type: ignore[call-overload]
-    if not Blob.objects.filter(key=f"weights/{digest}").exists():
+    digest = sha256_of(content)
+    if not Blob.objects.filter(key=f"{WEIGHTS}/{digest}").exists():
         content.seek(0)
-        _put(f"weights/{digest}", File(content), transaction.atomic, replace=False)
+        _put(f"{WEIGHTS}/{digest}", File(content), transaction.atomic, replace=False)
     return digest
 
 
+def sha256_of(file: IO[bytes]) -> str:
+    return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
+
+
+def digests_by_path() -> dict[str, str]:
+    """Of every model's files."""
+    stored = Blob.objects.filter(key__startswith=f"{WEIGHTS}/").values_list("path", "key")
+    return {path: key.removeprefix(f"{WEIGHTS}/") for path, key in stored}
+
+
 def open_file(digest: str) -> File:
-    return _open(f"weights/{digest}")
+    return _open(f"{WEIGHTS}/{digest}")
 
 
 def fetch_file(digest: str, destination: Path) -> None:

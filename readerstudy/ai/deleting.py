@@ -46,4 +46,4 @@ def _erase_unused_files() -> None:
     # A training under way may have stored weights that its row does not name yet.
     if not Part.objects.filter(job__in=Job.objects.active()).exists():
         used = [part.files.values() for part in Part.objects.only("files")]
-        blobs.erase("weights", keep={digest for own in used for digest in own})
+        blobs.erase(blobs.WEIGHTS, keep={digest for own in used for digest in own})

@@ -1,6 +1,5 @@
 """Which stored files the database relies on, and whether they are all there and whole."""
 
-import hashlib
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 from functools import partial
@@ -10,6 +9,7 @@ from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from readerstudy.ai.blobs import digests_by_path, sha256_of
 from readerstudy.ai.models import AiModel, Blob
 from readerstudy.imaging.levels import LEVELS
 from readerstudy.library.models import Image
@@ -17,7 +17,6 @@ from readerstudy.library.pixels import checksum
 from readerstudy.operations.models import Installation
 
 Check = Callable[[IO[bytes]], bool]
-_WEIGHTS = "weights/"
 _MODEL_DOCUMENTS = ("model.json", "README.md")
 # A younger file may belong to a row that is about to be saved.
 _SETTLED = timedelta(days=1)
@@ -33,11 +32,10 @@ def image_files(images: QuerySet[Image]) -> dict[str, Check]:
 
 def needed_files() -> dict[str, Check]:
     """By path. Checkpoints and caches are left out, since training can make them again."""
-    weights = Blob.objects.filter(key__startswith=_WEIGHTS).values_list("path", "key")
     folders = AiModel.objects.exclude(folder="").values_list("folder", flat=True)
     return (
         image_files(Image.objects.all())
-        | {path: partial(_has_digest, key.removeprefix(_WEIGHTS)) for path, key in weights}
+        | {path: partial(_has_digest, digest) for path, digest in digests_by_path().items()}
         | {f"{folder}/{name}": _has_content for folder in folders for name in _MODEL_DOCUMENTS}
         | {each.marker_path: _has_content for each in Installation.objects.all()}
     )
@@ -85,7 +83,3 @@ def _has_digest(digest: str, file: IO[bytes]) -> bool:
 
 def _has_content(file: IO[bytes]) -> bool:
     return bool(file.read(1))
-
-
-def sha256_of(file: IO[bytes]) -> str:
-    return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]

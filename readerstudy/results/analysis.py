@@ -1,7 +1,7 @@
 """A study's results, computed once for the page, the API and every export."""
 
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import pandas as pd
@@ -151,17 +151,10 @@ def results_of(record: Record) -> Results:
 
 def _decide(planned: list[Endpoint], protocol: Protocol) -> dict[str, mrmc.Decision]:
     p_values = {each.fom: each.difference.claim_p if each.difference else None for each in planned}
-    decisions = mrmc.PROCEDURES[protocol.multiplicity](p_values, protocol.alpha)
-    if protocol.multiplicity == "fixed_sequence":
-        # Significant harm is no success, so it too ends the sequence.
-        harms = (
-            at
-            for at, each in enumerate(planned)
-            if each.is_unfavourable and decisions[each.fom].significant
-        )
-        for each in planned[next(harms, len(planned)) + 1 :]:
-            decisions[each.fom] = replace(decisions[each.fom], adjusted_p=None, significant=False)
-    return decisions
+    if protocol.multiplicity == "holm":
+        return mrmc.holm(p_values, protocol.alpha)
+    unfavourable = [each.fom for each in planned if each.is_unfavourable]
+    return mrmc.fixed_sequence(p_values, protocol.alpha, unfavourable)
 
 
 def _times(record: Record) -> list[Endpoint]:

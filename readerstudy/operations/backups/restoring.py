@@ -12,6 +12,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from evaluation.errors import InputError
 from readerstudy.accounts.models import User
+from readerstudy.ai.blobs import sha256_of
 from readerstudy.jobs.models import Worker
 from readerstudy.jobs.running import Stage, Work
 from readerstudy.library.models import Dataset
@@ -19,7 +20,6 @@ from readerstudy.operations.backups.manifest import FILES, ROWS, Manifest, read_
 from readerstudy.operations.backups.rows import load_rows
 from readerstudy.operations.models import MARKERS, Installation
 from readerstudy.operations.starting import alone, claim_storage, refuse_if_newer
-from readerstudy.operations.stored_files import sha256_of
 from readerstudy.settings import variables
 
 

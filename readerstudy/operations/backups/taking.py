@@ -12,11 +12,12 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
 from evaluation.errors import InputError
+from readerstudy.ai.blobs import sha256_of
 from readerstudy.jobs.running import Work
 from readerstudy.operations.backups.manifest import FILES, MANIFEST, ROWS, Manifest
 from readerstudy.operations.backups.rows import snapshot, write_rows
 from readerstudy.operations.models import Installation
-from readerstudy.operations.stored_files import needed_files, sha256_of
+from readerstudy.operations.stored_files import needed_files
 
 
 def take_backup(folder: Path, work: Work) -> tuple[Manifest, list[str]]:

@@ -41,21 +41,17 @@ def blocks(results: Results) -> Iterator[Block]:
 
 def _planned(results: Results) -> Table:
     record, rows = results.record, []
-    in_sequence, is_stopped = record.protocol.multiplicity == "fixed_sequence", False
     for endpoint in results.planned:
         is_primary = endpoint is results.primary
         row = comparison_row(endpoint, endpoint.label + "\nPrimary" * is_primary)
         if found := endpoint.difference:
             decision = results.decisions[endpoint.fom]
-            verdict = "sequence had stopped" if is_stopped else _verdict(endpoint, decision)
             row += [
-                f"{p_cell(decision.adjusted_p)}\n{verdict}",
+                f"{p_cell(decision.adjusted_p)}\n{_verdict(endpoint, decision)}",
                 p_cell(found.paired.difference.p if found.paired else None),
             ]
         rows.append(row)
-        succeeded = results.decisions[endpoint.fom].significant and not endpoint.is_unfavourable
-        is_stopped |= in_sequence and not succeeded
-    procedure = "fixed sequence" if in_sequence else "Holm procedure"
+    procedure = "Holm procedure" if record.protocol.multiplicity == "holm" else "fixed sequence"
     doubled = "; for non-inferiority it is twice the one-sided p" if record.protocol.margin else ""
     notes = [
         f"Differences are {' minus '.join(record.arms)}. The adjusted p follows the plan’s "
@@ -69,6 +65,8 @@ def _planned(results: Results) -> Table:
 
 
 def _verdict(endpoint: Endpoint, decision: mrmc.Decision) -> str:
+    if not decision.is_reached:
+        return "sequence had stopped"
     if endpoint.difference and endpoint.difference.non_inferiority:
         return "non-inferior" if decision.significant else "non-inferiority not shown"
     if not decision.significant:
