@@ -28,6 +28,7 @@ from readerstudy.studies.models import Study
 from readerstudy.studies.roles import add_member
 from tests.ai.models import trained
 from tests.factories import (
+    PASSWORD,
     boss,
     breast_pixels,
     make_dataset,
@@ -115,7 +116,9 @@ def test_a_whole_study_through_the_api():
 def test_a_token_is_shown_once_stored_hashed_and_can_be_revoked(client):
     user = make_user()
     client.force_login(user)
-    (token,) = re.findall(r'class="link">(.*?)<', client.post("/accounts/").text)
+    asked = client.post("/accounts/").url
+    assert ("reauthenticate" in asked, AuthToken.objects.count()) == (True, 0)
+    (token,) = re.findall(r'class="link">(.*?)<', client.post(asked, {"password": PASSWORD}).text)
     stored, script = AuthToken.objects.get(), APIClient(headers={"Authorization": f"Token {token}"})
     assert token not in client.get("/accounts/").text + stored.digest
     assert script.get("/api/v1/studies/").status_code == 200

@@ -3,6 +3,7 @@
 from ipaddress import ip_address
 from typing import Any
 
+from allauth.account.decorators import reauthentication_required
 from allauth.account.views import login as allauth_login
 from allauth.account.views import password_reset
 from django.conf import settings
@@ -47,13 +48,25 @@ def reset_password(request: HttpRequest) -> HttpResponse:
 
 @never_cache
 def own_account(request: HttpRequest) -> HttpResponse:
-    """A new token is shown in the reply itself, so that it is never stored in a session."""
-    user, token = signed_in(request), None
     if "revoke" in request.POST:
-        tokens.revoke_token(user, request.POST["revoke"].replace("\0", ""))
+        tokens.revoke_token(signed_in(request), request.POST["revoke"].replace("\0", ""))
         return redirect("account")
     if request.method == "POST":
-        token = tokens.create_token(user)
+        return _make_token(request)
+    return _account_page(request)
+
+
+@reauthentication_required(enabled=lambda request: request.user.has_usable_password())
+def _make_token(request: HttpRequest) -> HttpResponse:
+    """It outlives the session, so an unattended screen must not be enough to get one.
+
+    It is shown in the reply itself, so that it is never stored in a session.
+    """
+    return _account_page(request, tokens.create_token(signed_in(request)))
+
+
+def _account_page(request: HttpRequest, token: str = "") -> HttpResponse:
+    user = signed_in(request)
     context = {"token": token, "tokens": AuthToken.objects.filter(user=user).order_by("created")}
     return render(request, "account/own.html", context)
 
