@@ -5,6 +5,7 @@ import multiprocessing
 import resource
 import struct
 import tempfile
+import uuid
 import zipfile
 import zlib
 from pathlib import Path
@@ -12,19 +13,25 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pandas as pd
+from django.db import connection
 
+from evaluation import mrmc, ueq
 from evaluation.errors import InputError
-from evaluation.mrmc import analyze
 from evaluation.tables import read_table
+from readerstudy.ai.benchmark.cases import start_benchmark
 from readerstudy.ai.folders import import_archive
+from readerstudy.ai.models import AiModel
 from readerstudy.ai.outputs.importing import read_findings
 from readerstudy.imaging.files import read_image
 from readerstudy.library.choices import Choices
 from readerstudy.library.labels import read_label_sheet
 from readerstudy.library.pathology import read_biopsies
 from readerstudy.library.sources import SourceFile, read_file, unpacked
+from readerstudy.reading.answers import checked_answer
+from readerstudy.studies.protocol import Protocol
 from readerstudy.studies.protocol.files import read_settings
-from tests.factories import breast_pixels, dicom_file, picture_file
+from readerstudy.surveys import managing
+from tests.factories import breast_pixels, dicom_file, make_user, picture_file
 
 EXTRA_BYTES, CPU_SECONDS = 10**9, 15
 
@@ -62,12 +69,38 @@ def far_corner_workbook():
     read_label_sheet(buffer.getvalue())
 
 
-def ratings(arms, readers, cases, crossed=False, **options):
+def reads(arms, readers, cases, crossed=False):
     """Unless crossed, few rows that name that many of each."""
     row = np.arange(arms * readers * cases if crossed else max(arms, readers, cases))
     arm, reader = (row // (readers * cases), row // cases) if crossed else (row, row)
     columns = {"arm": arm % arms, "reader": reader % readers, "case": row % cases}
-    analyze(pd.DataFrame(columns).assign(truth=row % cases % 2, rating=row % 7), **options)
+    return pd.DataFrame(columns).assign(truth=row % cases % 2, rating=row % 7)
+
+
+def agreement_of_many():
+    """The rest of an analysis goes on without it, so this limit is a note."""
+    (found,) = mrmc.agreement(reads(1, 1001, 4, crossed=True)).values()
+    raise InputError(str(found))
+
+
+def new_survey():
+    owner = make_user(f"owner{uuid.uuid4().hex}", can_coordinate=True)
+    return managing.create_survey(owner, title="T", questionnaire_name="ueq-s"), owner
+
+
+def many_links():
+    survey, owner = new_survey()
+    managing.make_links(survey, 1001, owner)
+
+
+def responses(count, **layout):
+    data = rows("1,2,3,4,5,6,7,8,product\n", count, "5,5,5,5,6,6,6,6,p{}\n")
+    return ueq.read_responses(data, ueq.Layout("ueq-s", **layout))
+
+
+def many_marks():
+    mark = {"points": [{"place": 0, "x": 0.5, "y": 0.5}], "kind": "mass", "rating": 50}
+    checked_answer(Protocol(asks=("marks",)), {"birads": "5", "marks": [mark] * 21}, ["L"])
 
 
 def rows(heading, count, pattern):
@@ -106,16 +139,65 @@ LIMITS = {
     "protocol size": ("1 MB", lambda: read_settings(b"#" * (2**20 + 1))),
     "protocol nesting": ("not valid TOML", lambda: read_settings(b"a=" + b"[" * 500_000)),
     "cases": ("5000", lambda: read_settings(b"[[cases.strata]]\nwhere={}\ncount=5001")),
-    "arms": ("30", lambda: ratings(31, 2, 4)),
-    "readers": ("5,000", lambda: ratings(2, 5001, 4)),
-    "reads": ("50,000,000", lambda: ratings(2, 5000, 5001)),
-    "U-statistics": ("1,000", lambda: ratings(2, 501, 4, crossed=True, method="ustat")),
+    "strata": ("200", lambda: read_settings(b"[[cases.strata]]\nwhere={}\ncount=1\n" * 201)),
+    "blocks": ("50", lambda: read_settings(b"[design]\nblocks=51")),
+    "questions": (
+        "at most 10",
+        lambda: read_settings(rows("", 11, '[[answers.questions]]\ntext="{}"\nkind="text"\n')),
+    ),
+    "marks": ("20 marks", many_marks),
+    "workbook size": ("500 MB", lambda: read_table(archive_declaring(10**9).getvalue(), {})),
+    "arms": ("30", lambda: mrmc.analyze(reads(31, 2, 4))),
+    "readers": ("5,000", lambda: mrmc.analyze(reads(2, 5001, 4))),
+    "reads": ("50,000,000", lambda: mrmc.analyze(reads(2, 5000, 5001))),
+    "U-statistics": ("1,000", lambda: mrmc.analyze(reads(2, 501, 4, True), method="ustat")),
+    "pairs of reads": (
+        "3,000,000,000",
+        lambda: mrmc.analyze(reads(2, 2, 55_000, True), method="ustat"),
+    ),
+    "binormal categories": (
+        "too many distinct",
+        lambda: mrmc.analyze(reads(2, 2, 1600, True).assign(rating=range(6400)), "binormal_auc"),
+    ),
+    "marked reads": (
+        "5,000,000",
+        lambda: mrmc.load_ratings(
+            rows("reader,arm,case,lesion,rating\n", 1001, "r{},a,0,0,1\n"),
+            truth_data=rows("case,lesion\n", 5000, "{},0\n"),
+        ),
+    ),
+    "subgroups": (
+        "50 values",
+        lambda: mrmc.subgroups(reads(2, 2, 51, True).eval("group = case"), "group"),
+    ),
+    "agreement": ("1,000 readers", agreement_of_many),
+    "simulated reads": (
+        "2,000,000,000",
+        lambda: mrmc.simulate_power(reads(2, 5, 100, True), studies=2_000_001),
+    ),
+    "planned readers": (
+        "200 readers",
+        lambda: mrmc.Plan(mrmc.Variability("auc", 100, 1e-4, 1e-3, 4e-4, 3e-4, 2e-4), 0.05).power(
+            201, 100
+        ),
+    ),
+    "benchmarked models": (
+        "1 to 7",
+        lambda: start_benchmark([AiModel(pk=n) for n in range(1, 9)], [], "breast", None),
+    ),
+    "survey links": ("1,000 links", many_links),
+    "survey groups": ("20 groups", lambda: responses(21, by="product")),
+    "survey responses": (
+        "10,000 responses",
+        lambda: managing.check_import(new_survey()[0], responses(10_001)),
+    ),
 }
 
 
 def refusals():
     """Each attempt has a fork of its own, so that one which dies is reported as dead."""
     found = {}
+    connection.close()
     for name, (_, attempt) in LIMITS.items():
         receiving, sending = multiprocessing.Pipe(duplex=False)
         child = multiprocessing.get_context("fork").Process(target=capped, args=(attempt, sending))

@@ -5,6 +5,7 @@
 
 import io
 import os
+import plistlib
 import re
 from contextlib import suppress
 
@@ -15,7 +16,7 @@ from hypothesis import strategies as st
 from pydicom.sr.codedict import codes
 
 from evaluation.errors import InputError
-from evaluation.mrmc import analyze
+from evaluation.mrmc import analyze, export, load_ratings
 from evaluation.mrmc.files.loading import read_ratings
 from evaluation.resources import RESOURCES
 from evaluation.ueq.files import read_responses
@@ -41,6 +42,20 @@ AWKWARD = [
 LABELS = b"""file,patient,side,view,date,age,birads,density,truth,lesion type,x,y,radius
 a.png,P1,L,CC,2020-03-14,61,5,B,malignant,mass,20,30,5
 b.png,P2,R,MLO,2021-11-30,48,2,3,benign,,,,
+"""
+PUBLISHED = {
+    "CBIS-DDSM": "patient_id,breast_density,left or right breast,image view,abnormality type,"
+    "assessment,pathology,subtlety,image file path,cropped image file path,ROI mask file path\n"
+    "P_1,3,LEFT,CC,mass,4,MALIGNANT,4,a/1.1/1.2/0.dcm,a/1.1/1.3/0.dcm,a/1.1/1.3/1.dcm\n",
+    "CMMD": "ID1,LeftRight,Age,abnormality,classification,subtype\nD1-1,R,44,mass,Benign,\n",
+    "RSNA": "site_id,patient_id,image_id,laterality,view,age,cancer,biopsy,BIRADS,implant,density,"
+    "machine_id\n2,11,12,L,CC,61,0,0,1,0,B,29\n",
+    "VinDr-Mammo": "study_id,series_id,image_id,laterality,view_position,height,width,"
+    "breast_birads,breast_density,finding_categories,finding_birads,xmin,ymin,xmax,ymax,split\n"
+    "a,b,c,L,CC,3518,2800,BI-RADS 4,DENSITY C,['Mass'],BI-RADS 4,10.5,20,90,80,test\n",
+}
+INBREAST = b"""Patient ID;Laterality;View;Acquisition date;File Name;ACR;Bi-Rads
+removed;R;CC;201001;7;4;4a
 """
 RATINGS = "reader,arm,case,truth,rating\n" + "".join(
     f"R{reader},{arm},C{case},{case % 2},{(reader + arm * case) % 4 + case % 2}\n"
@@ -78,14 +93,47 @@ def show(data):
     return scan.greyscale.render(hang(scan, "L").pixels)
 
 
+def published(name):
+    return lambda data: read_sheets([source(name, data)], [], Choices())
+
+
+def inbreast_contours(data):
+    return read_sheets([source("a.csv", INBREAST)], [source("AllXML/7.xml", data)], Choices())
+
+
 PIXELS = breast_pixels(0, shape=(32, 32))
 PARSERS = {
     "label sheet": (lambda: LABELS, read_label_sheet),
     "label workbook": (lambda: workbook(LABELS), read_label_sheet),
     "MIAS list": (
         lambda: b"mdb001 G CIRC B 535 425 197\nmdb003 D NORM\nmdb023 G CIRC M 538 681 29\n",
-        lambda data: read_sheets([source("Info.txt", data)], [], Choices()),
+        published("Info.txt"),
     ),
+    **{name: (text.encode, published("a.csv")) for name, text in PUBLISHED.items()},
+    "INbreast": (lambda: INBREAST, published("a.csv")),
+    "INbreast contours": (
+        lambda: plistlib.dumps(
+            {"Images": [{"ROIs": [{"Name": "Mass", "Point_px": ["(1, 2.5)"]}]}]}
+        ),
+        inbreast_contours,
+    ),
+    "a column a breast": (
+        lambda: b"patient,BI-RADS L,BI-RADS R,left pathology\nP1,5,1,malignant\nP2,2,,\n",
+        read_label_sheet,
+    ),
+    "wide ratings": (
+        lambda: b"case,truth,R1 aided,R1 unaided,R2 aided,R2 unaided\n1,0,1,2,1,3\n2,1,5,4,4,3\n",
+        read_ratings,
+    ),
+    "marks": (
+        lambda: b"reader,arm,case,lesion,rating\nA,x,1,0,20\nA,y,2,1,80\nB,x,2,1,60\n",
+        lambda data: load_ratings(data, truth_data=b"case,lesion\n1,0\n2,1\n"),
+    ),
+    "lesions of marks": (
+        lambda: b"case,lesion,weight\n1,0,\n2,1,0.4\n2,2,0.6\n",
+        lambda data: load_ratings(b"reader,case,lesion,rating\nA,2,1,80\n", truth_data=data),
+    ),
+    "RJafroc workbook": (lambda: export(read_ratings(RATINGS.encode()), "rjafroc"), load_ratings),
     "pathology sheet": (
         lambda: b"patient,side,date,diagnosis\nP1,L,2020-04-21,IDC\nP2,R,2021-12-24,cyst\n",
         lambda data: read_biopsies(data, Choices()),

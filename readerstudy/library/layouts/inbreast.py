@@ -87,10 +87,12 @@ def _contours(file: SourceFile) -> list[Outline]:
             for region in image["ROIs"]
             if (points := [_point(text) for text in region["Point_px"]])
         ]
-    except (ExpatError, KeyError, TypeError, ValueError):
+    except (ExpatError, AttributeError, LookupError, TypeError, ValueError):
         raise InputError(f"{file.base_name} is not a readable INbreast contour file.") from None
 
 
 def _point(text: str) -> tuple[float, float]:
     x, y = map(float, text.strip("()").split(","))
+    if not np.isfinite([x, y]).all():
+        raise ValueError(text)
     return x, y
