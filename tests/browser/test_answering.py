@@ -71,7 +71,7 @@ def test_marks_are_linked_across_views_and_land_where_they_were_put(enter_room):
     ((mark,),) = [each["marks"] for each in stored()]
     assert (mark["side"], mark["kind"], mark["rating"]) == ("L", "calcification", 90)
     # At the chest wall, half way down a breast that is centred in its image.
-    assert [list(point.values()) for point in mark["points"]] == [
+    assert [[point["place"], point["x"], point["y"]] for point in mark["points"]] == [
         pytest.approx([place, 0.01, 0.5], abs=0.02) for place in (1, 3)
     ]
 
