@@ -51,10 +51,10 @@ class Changes:
     def notes(self) -> list[str]:
         grouped = [
             f"Row {name_rows(rows)} {problem}."
-            if len(set(rows)) == 1
-            else f"Each of {len(set(rows)):,} rows ({name_rows(rows)}) {problem}."
+            if count == 1
+            else f"Each of {count:,} rows ({name_rows(rows)}) {problem}."
             for problem, rows in self._rows.items()
-            if rows
+            if (count := len({row.place for row in rows}))
         ]
         return grouped + self._notes
 

@@ -26,11 +26,12 @@ _UNSIDED_COLUMNS: Columns = {
     "spacing": ("pixel spacing", "pixel mm", "spacing mm", "pixel spacing mm"),
     **OUTLINE_COLUMNS,
 }  # fmt: skip
+_SIDE_WORDS = {"L": ("left", "L", "lt", "left breast"), "R": ("right", "R", "rt", "right breast")}
 SIDED_ROLES = {
-    role: {"L": f"left {role}", "R": f"right {role}"} for role in ("truth", "birads", "density")
+    side: {role: f"{word} {role}" for role in ("truth", "birads", "density")}
+    for side, (word, *_) in _SIDE_WORDS.items()
 }
 """For a sheet with a row an exam, and a column for each breast."""
-_SIDE_WORDS = {"L": ("left", "L", "left breast"), "R": ("right", "R", "right breast")}
 LABEL_COLUMNS: Columns = {
     **_UNSIDED_COLUMNS,
     **{
@@ -39,8 +40,8 @@ LABEL_COLUMNS: Columns = {
             for pair in product(_SIDE_WORDS[side], _UNSIDED_COLUMNS[role])
             for words in (pair, pair[::-1])
         ]
-        for role, by_side in SIDED_ROLES.items()
-        for side, sided in by_side.items()
+        for side, roles in SIDED_ROLES.items()
+        for role, sided in roles.items()
     },
 }
 
@@ -105,12 +106,10 @@ def _named_roles(headings: list[str], known: Columns, chosen: Mapping[str, str])
         for heading in filter(None, (by_key.get(plain(each)) for each in spellings)):
             if not claimed and heading not in roles:
                 roles[heading], claimed = role, [heading]
-    # An exam's value beside its breasts', or findings with no shape, are only to stratify by.
-    found = set(roles.values())
-    idle = {role for role, by_side in SIDED_ROLES.items() if found & set(by_side.values())}
-    if found & set(OUTLINE_COLUMNS) == {"lesion type"}:
-        idle.add("lesion type")
-    return {heading: role for heading, role in roles.items() if role not in idle}
+    # Without any shape, a column of findings is only something to stratify by.
+    if set(roles.values()) & set(OUTLINE_COLUMNS) == {"lesion type"}:
+        return {heading: role for heading, role in roles.items() if role != "lesion type"}
+    return roles
 
 
 def may_identify(table: Table, heading: str) -> bool:
@@ -134,17 +133,25 @@ def may_identify(table: Table, heading: str) -> bool:
     return len(values) > min(people / 2, _MOST_CATEGORIES)
 
 
-def sided_columns(table: Table, *roles: str) -> list[str]:
-    """Of these roles, or of any."""
-    return [c for role in roles or SIDED_ROLES for c in SIDED_ROLES[role].values() if c in table]
+def sided_columns(table: Table) -> list[str]:
+    return [each for roles in SIDED_ROLES.values() for each in roles.values() if each in table]
+
+
+def without_side(heading: str) -> str:
+    """In plain form, so “Pathology (L)” gives “pathology”."""
+    words = sorted((plain(each) for own in _SIDE_WORDS.values() for each in own), reverse=True)
+    return re.sub("^({0})|({0})$".format("|".join(words)), "", plain(heading))
 
 
 def check_references(table: Table) -> None:
     if not any(column in table for column in ("file", "patient", "exam", "accession")):
         raise InputError("The sheet needs a “file”, “patient”, “exam” or “accession” column.")
-    if (sided := sided_columns(table)) and "file" in table and "side" not in table:
-        heading = table.headings[sided[0]]
-        raise InputError(f"To take “{heading}” for a file, the sheet needs a “side” column.")
+    if (sided := sided_columns(table)) and "file" in table:
+        purpose = f"to take “{table.headings[sided[0]]}” for a file"
+        if "side" not in table:
+            raise InputError(f"The sheet needs a “side” column, {purpose}.")
+        is_unsaid = table.parse("side", str).isna() & (table.cells["file"] != "")
+        table.refuse(is_unsaid, "side", f"must name a side, {purpose}")
     naming = [column for column in ("exam", "accession", "date") if column in table]
     subjects = [column for column in ("file", "patient") if column in table]
     is_named = (table.cells[naming] != "").any(axis=1)

@@ -14,6 +14,7 @@ from readerstudy.library.models import Breast, Image, Lesion, TruthSource
 from readerstudy.library.storing import OLDEST_STORED_AGE
 
 _Rows = Mapping[int, list[Label]]
+_ONE_BREAST = "has a value that fits no one breast in the library"
 _DIFFERING_FINDINGS = "is one of a breast’s differing findings, whose worst counts"
 
 
@@ -25,6 +26,7 @@ def apply_labels(
 ) -> None:
     """`find` gives the images that a row refers to."""
     by_breast, drawing = defaultdict(list), _Drawing(changes, masks)
+    matched = set()
     for label in labels:
         try:
             images = find(label)
@@ -32,8 +34,9 @@ def apply_labels(
                 by_breast[breast_id].append(own)
             if label.outlines:
                 drawing.add(label, only(images, "image"))
+            matched.add(label.place)
         except NoMatchError as problem:
-            changes.note_rows(str(problem), [label])
+            changes.note_rows(_ONE_BREAST if label.place in matched else str(problem), [label])
     for breast_id, rows in by_breast.items():
         breast = changes.breasts[breast_id]
         _set_truth(changes, breast, rows)
@@ -53,11 +56,10 @@ def worst(truths: Iterable[bool | None]) -> bool | None:
 def _spread(changes: Changes, label: Label, images: Sequence[Image]) -> list[tuple[int, Label]]:
     """The breasts that a row is about, each with as much of the row as holds for it."""
     breasts = {image.breast_id: image.breast for image in images}
-    is_graded = label.malignant is not None or label.birads
-    if is_graded or label.density or label.age or not breasts:
+    if label.is_graded or label.density or label.age or not breasts:
         only((breast.exam_id for breast in breasts.values()), "exam")
     names_breast = len(breasts) == 1 and (label.reference.side or label.reference.file)
-    if is_graded and not names_breast:
+    if label.is_graded and not names_breast:
         # A negative exam is two negative breasts; any other finding could be on either side.
         by_birads = label.source == TruthSource.BIRADS and label.birads != "1"
         if label.malignant or by_birads:

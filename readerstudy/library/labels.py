@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby, repeat
 from typing import Any
@@ -18,7 +18,6 @@ from readerstudy.library.outlines import Outline, read_outlines
 _OLDEST = 130
 _COARSEST_MM = 2
 _ROWS_LISTED = 10
-_SIDE = re.compile("^(left|right|l|r)(breast)?|(left|right|l|r)(breast)?$")
 _SOURCES = {
     "pathology": TruthSource.PATHOLOGY,
     "histology": TruthSource.PATHOLOGY,
@@ -53,8 +52,13 @@ class Label:
     """Another name by which later sheets know the file."""
 
     @property
-    def has_findings(self) -> bool:
-        return self.malignant is not None or bool(self.birads or self.density or self.outlines)
+    def place(self) -> tuple[str, int]:
+        """A row with a column for each breast gives several labels."""
+        return self.sheet, self.row
+
+    @property
+    def is_graded(self) -> bool:
+        return self.malignant is not None or bool(self.birads)
 
     def frame(self, width: int, height: int) -> tuple[float, float]:
         """The size that a file of this shape had when the row was written."""
@@ -80,74 +84,70 @@ def read_label_sheet(
     choices = choices or Choices()
     table, roles = columns.map_columns(data, columns.LABEL_COLUMNS, choices.columns, choices.sheet)
     columns.check_references(table)
-    references = read_references(table)
-    kept = [heading for heading, role in roles.items() if role == columns.ATTRIBUTE]
-    attributes = read_attributes(table, {heading: columns.extra(heading) for heading in kept})
-    has_truth = "truth" in table or columns.sided_columns(table, "truth")
-    sides = [each.side for each in references]
-    truths, categories, densities = _read_verdicts(table, sides)
+    verdicts = _read_verdicts(table, {role: role for role in ("truth", "birads", "density")})
+    truths, categories = verdicts["malignant"], verdicts["birads"]
     outlines = [
         [each.judged(choices.lesions_are_malignant or malignant, category) for each in own]
         for own, malignant, category in zip(
             read_outlines(table),
             truths,
-            [""] * len(truths) if has_truth else categories,
+            [""] * len(truths) if _has_truth(table) else categories,
             strict=True,
         )
     ]
+    kept = [heading for heading, role in roles.items() if role == columns.ATTRIBUTE]
     labels = build_labels(
         name,
         table,
-        reference=references,
-        source=_sources(table) if has_truth else repeat(TruthSource.BIRADS),
-        malignant=truths,
-        birads=categories,
-        density=densities,
+        reference=read_references(table),
+        **verdicts,
         age=read_ages(table),
         spacing_mm=_spacings(table),
         outlines=outlines,
-        attributes=attributes,
+        attributes=read_attributes(table, {heading: columns.extra(heading) for heading in kept}),
         is_finding=repeat(choices.worst_wins or any(outlines)),
     )
     if columns.sided_columns(table):
-        labels = list(_split_by_side(table, labels))
+        labels = list(_with_each_breast(table, labels))
     return LabelSheet(labels, columns.describe(table, roles), set(), birads_cut, choices.birads)
 
 
-def _read_verdicts(
-    table: Table, sides: Sequence[str], *, sided_only: bool = False
-) -> tuple[list[Any], list[str], list[str]]:
-    """Each row's truth, BI-RADS and density, from its side's own column if there is one."""
-
-    def read(role: str, parser: Callable[[str], Any]) -> list[Any]:
-        if not (sided_only or columns.sided_columns(table, role)):
-            return list(table.parse(role, parser))
-        own = {side: list(table.parse(c, parser)) for side, c in columns.SIDED_ROLES[role].items()}
-        return [own[side][at] if side else None for at, side in enumerate(sides)]
-
-    categories, densities = read("birads", birads.parse), read("density", parse_density)
-    return read("truth", truth.parse), [c or "" for c in categories], [d or "" for d in densities]
+def _read_verdicts(table: Table, column_of: Mapping[str, str]) -> dict[str, list[Any]]:
+    """A value for each row, by field of a label."""
+    return {
+        "source": _sources(table, column_of["truth"]),
+        "malignant": list(table.parse(column_of["truth"], truth.parse)),
+        "birads": list(table.parse(column_of["birads"], birads.parse).fillna("")),
+        "density": list(table.parse(column_of["density"], parse_density).fillna("")),
+    }
 
 
-def _split_by_side(table: Table, labels: Sequence[Label]) -> Iterator[Label]:
-    """A row of no side gives a label for each breast. What it says of the exam stays apart."""
-    by_side = {side: _read_verdicts(table, side * len(labels), sided_only=True) for side in "RL"}
-    for at, label in enumerate(labels):
+def _with_each_breast(table: Table, rows: Sequence[Label]) -> Iterator[Label]:
+    """Each row's label, and then one for each breast whose own columns say something."""
+    verdicts = {side: _read_verdicts(table, own) for side, own in columns.SIDED_ROLES.items()}
+    for at, row in enumerate(rows):
         breasts = [
             replace(
-                label,
-                reference=replace(label.reference, side=side),
-                malignant=truths[at],
-                birads=categories[at],
-                density=densities[at],
+                row,
+                reference=replace(row.reference, side=side, view=""),
                 outlines=(),
+                **{name: values[at] for name, values in own.items()},
             )
-            for side, (truths, categories, densities) in by_side.items()
+            for side, own in verdicts.items()
+            if side == row.reference.side or not row.reference.file
         ]
-        breasts = [each for each in breasts if each.has_findings and not label.reference.side]
-        if label.has_findings or not breasts:
-            yield label
+        breasts = [each for each in breasts if each.is_graded or each.density]
+        yield row if row.reference.side else _unexplained(row, breasts)
         yield from breasts
+
+
+def _unexplained(exam: Label, breasts: Sequence[Label]) -> Label:
+    """Without a finding that one of its breasts accounts for. A negative holds for both."""
+    if exam.malignant and any(each.malignant for each in breasts):
+        exam = replace(exam, malignant=None)
+    if exam.birads != "1" and any(each.birads == exam.birads for each in breasts):
+        exam = replace(exam, birads="")
+    return exam
 
 
 def build_labels(sheet: str, table: Table, **fields: Iterable[Any]) -> list[Label]:
@@ -161,7 +161,7 @@ def build_labels(sheet: str, table: Table, **fields: Iterable[Any]) -> list[Labe
 def name_rows(labels: Iterable[Label]) -> str:
     """Such as “2, 3 of labels.csv”, for a sentence that says “rows” first."""
     parts = []
-    places = sorted({(label.sheet, label.row) for label in labels})
+    places = sorted({label.place for label in labels})
     for sheet, own in groupby(places, key=lambda place: place[0]):
         rows = [str(row) for _, row in own]
         listed = ", ".join(rows[:_ROWS_LISTED]) + (", …" if len(rows) > _ROWS_LISTED else "")
@@ -201,9 +201,15 @@ def _spacings(table: Table) -> list[float | None]:
     return [None if math.isnan(spacing) else spacing for spacing in spacings]
 
 
-def _sources(table: Table) -> list[str]:
-    column, *_ = columns.sided_columns(table, "truth") or ["truth"]
-    by_heading = _SOURCES.get(_SIDE.sub("", plain(table.headings[column])), TruthSource.SHEET)
+def _has_truth(table: Table) -> bool:
+    return "truth" in table or any(own["truth"] in table for own in columns.SIDED_ROLES.values())
+
+
+def _sources(table: Table, column: str) -> list[str]:
+    if not _has_truth(table):
+        return [TruthSource.BIRADS] * len(table.rows)
+    heading = columns.without_side(table.headings.get(column, ""))
+    by_heading = _SOURCES.get(heading, TruthSource.SHEET)
     return [source or by_heading for source in table.parse("source", _parse_source)]
 
 

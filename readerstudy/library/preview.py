@@ -75,10 +75,12 @@ def preview_upload(upload: Upload) -> Preview:
     except InputError as problem:
         preview.problem = str(problem)
         return preview
-    truths = [_truth(dataset, label) for label in sheet.labels]
+    graded = {label.place for label in sheet.labels if label.is_graded}
+    shown = [label for label in sheet.labels if label.is_graded or label.place not in graded]
+    truths = [_truth(dataset, label) for label in shown]
     counts = Counter(truths)
     preview.truths = {"malignant": counts[True], "other": counts[False], "unknown": counts[None]}
-    preview.sample = list(zip(sheet.labels[:_SAMPLE_ROWS], truths, strict=False))
+    preview.sample = list(zip(shown[:_SAMPLE_ROWS], truths, strict=False))
     preview.has_lesions = any(label.outlines for label in sheet.labels)
     # The mapping's own notes would repeat what the page shows.
     preview.notes = [] if preview.labels else list(sheet.notes)

@@ -90,6 +90,8 @@ def test_everyday_variants_give_the_same_library(tmp_path, sheet):
     "sheet",
     [
         "patient,BI-RADS L,BI-RADS R,density\nP1,5,1,C\nP2,2,,A\n",
+        "patient,laterality,BI-RADS Lt,BI-RADS Rt,ACR Lt,ACR Rt\nP1,L,5,1,C,C\nP2,L,2,,A,A\n",
+        "file,side,BI-RADS L,BI-RADS R,ACR\n0,L,5,1,C\n1,R,5,1,C\n2,L,2,,A\n3,R,2,,A\n",
         "MRN;Left BI-RADS;Right breast BI-RADS;BI-RADS;ACR\nP1;5;1;5;3\nP2;2;n/a;2;1\n",
         "patient,side,birads_l,birads_r,ACR L,ACR R\nP1,L,5,1,C,C\nP1,R,5,1,C,C\nP2,L,2,,A,A\n"
         "P2,R,2,,A,A\n",
@@ -97,7 +99,8 @@ def test_everyday_variants_give_the_same_library(tmp_path, sheet):
 )
 def test_a_column_for_each_breast_gives_each_its_own(sheet):
     breasts = enumerate(product(("P1", "P2"), "LR"))
-    import_files({f"{at}": scan(at, *breast) for at, breast in breasts}, sheet)
+    _, report = import_files({f"{at}": scan(at, *breast) for at, breast in breasts}, sheet)
+    assert [note for note in report.notes if "row" in note.casefold()] == []
     assert truths("side", "birads", "density") == [
         (True, "L", "5", "C"),
         (False, "R", "1", "C"),
@@ -112,10 +115,22 @@ def test_an_exams_truth_is_not_given_to_both_breasts_by_their_columns():
     import_files({f"{at}": scan(at, *breast) for at, breast in breasts}, sheet)
     assert truths("birads") == [(None, "5"), (None, "1"), (False, "5"), (False, "1")]
 
-    import_files({}, "patient,Pathology left,Pathology right\nP1,malignant,benign\n")
-    assert truths("truth_source")[:2] == [(True, "pathology"), (False, "pathology")]
-    with pytest.raises(InputError, match="needs a “side” column"):
-        read_label_sheet(b"file,BI-RADS L,BI-RADS R\na.png,5,1\n")
+    import_files({}, "patient,Cancer left,Right breast pathology\nP1,malignant,benign\n")
+    assert truths("truth_source")[:2] == [(True, "sheet"), (False, "pathology")]
+    for sheet in (b"file,BI-RADS L\na.png,5\n", b"file,side,BI-RADS L\na.png,,5\n"):
+        with pytest.raises(InputError, match="to take “BI-RADS L” for a file"):
+            read_label_sheet(sheet)
+
+
+def test_a_breasts_blank_cell_loses_nothing_and_a_row_is_reported_once():
+    breasts = enumerate([("P1", "L"), ("P1", "R"), ("P2", "L")])
+    sheet = "patient,truth,Cancer L,Cancer R,split\nP1,0,0,,test\nP2,1,1,0,test\nP3,1,1,0,test\n"
+    _, report = import_files({f"{at}": scan(at, *breast) for at, breast in breasts}, sheet)
+    assert truths("attributes") == [(each, {"split": "test"}) for each in (False, False, True)]
+    assert {
+        "Row 3 has a value that fits no one breast in the library.",
+        "Row 4 matches no image.",
+    } <= set(report.notes)
 
 
 def test_unknown_headings_are_mapped_by_choice(tmp_path):
