@@ -44,8 +44,11 @@ def invite(user: User, actor: User) -> None:
 
 def may_issue_invitation(user: User, actor: User) -> bool:
     """A link sets the password, so only administrators may issue one for an account in use."""
-    is_own_guest = user.invited_by_id == actor.pk and not (user.has_joined or user.is_coordinator)
-    return actor.is_superuser or is_own_guest
+    return actor.is_superuser or is_own_guest(user, actor)
+
+
+def is_own_guest(user: User, actor: User) -> bool:
+    return user.invited_by_id == actor.pk and not (user.has_joined or user.is_coordinator)
 
 
 def issue_invitation(user: User, actor: User) -> dict[str, str]:

@@ -219,7 +219,8 @@ def test_a_new_invitation_ends_the_old_one_and_is_only_for_ones_own_guests(clien
     guest = api("post", "people", username="guest")
     link = api("post", f"people/{guest['id']}/invitation")["link"]
     assert [client.get(each).status_code for each in (guest["link"], link)] == [200, 302]
-    api("post", f"people/{make_user().pk}/invitation", 400)
+    for script in (api, Script(make_user(is_superuser=True))):
+        script("post", f"people/{make_user().pk}/invitation", 400)
 
 
 def survey_of(api, title, answers):

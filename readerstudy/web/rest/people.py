@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from readerstudy.accounts.models import User
-from readerstudy.accounts.people import invite
+from readerstudy.accounts.people import invite, is_own_guest
 from readerstudy.web.access import coordinator
 from readerstudy.web.forms.people import InviteForm
 from readerstudy.web.rest.base import DOCUMENT, Resource, operation
@@ -54,5 +54,8 @@ class People(Resource):
     @operation("post", gives=DOCUMENT)
     def invitation(self, request: Request, **_: Any) -> Response:
         """A new link for somebody whom you invited and who has not joined. Earlier links end."""
-        link, was_sent = send_invitation(request, self.get_object())
+        # For administrators too, or a token could be turned into a lasting sign-in.
+        if not is_own_guest(person := self.get_object(), self.user):
+            raise serializers.ValidationError(f"{person} is not waiting for your invitation.")
+        link, was_sent = send_invitation(request, person)
         return Response({"link": link, "emailed": was_sent})

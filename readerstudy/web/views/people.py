@@ -52,16 +52,14 @@ def own_account(request: HttpRequest) -> HttpResponse:
         tokens.revoke_token(signed_in(request), request.POST["revoke"].replace("\0", ""))
         return redirect("account")
     if request.method == "POST":
-        return _make_token(request)
+        # A token outlives the session, so an unattended screen must not be enough to get one.
+        has_password = signed_in(request).has_usable_password()
+        return reauthentication_required(_make_token, enabled=has_password)(request)
     return _account_page(request)
 
 
-@reauthentication_required(enabled=lambda request: request.user.has_usable_password())
 def _make_token(request: HttpRequest) -> HttpResponse:
-    """It outlives the session, so an unattended screen must not be enough to get one.
-
-    It is shown in the reply itself, so that it is never stored in a session.
-    """
+    """It is shown in the reply itself, so that it is never stored in a session."""
     return _account_page(request, tokens.create_token(signed_in(request)))
 
 
