@@ -70,27 +70,27 @@ def workbook_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
             sheet.set_landscape()
             sheet.fit_to_pages(1, 0)
             sheet.repeat_rows(0)
+            prose = []
             for at, (name, cells) in enumerate(table.items()):
                 width, style = _column_look(str(name), cells)
                 sheet.set_column(at, at, width, styles[style])
                 sheet.write_string(0, at, printable(str(name)), headers[style])
+                prose += [at] * (style == "prose")
             for number, row in enumerate(_rows(table), start=1):
                 _write_row(sheet, number, row)
+                # Not every program makes room for wrapped text by itself.
+                if more := max((len(str(row[at])) // _WIDEST_COLUMN for at in prose), default=0):
+                    sheet.set_row(number, _LINE_POINTS * (1 + more))
     return buffer.getvalue()
 
 
 def _write_row(sheet: Any, number: int, row: list[Any]) -> None:
-    longest = 0
     for at, cell in enumerate(row):
         # `write` would take text in braces for an array formula.
         if isinstance(cell, str):
             sheet.write_string(number, at, printable(cell))
-            longest = max(longest, len(cell))
         elif cell is not None:
             sheet.write_number(number, at, cell)
-    # Not every program makes room for wrapped text by itself.
-    if longest > _WIDEST_COLUMN:
-        sheet.set_row(number, _LINE_POINTS * (1 + longest // _WIDEST_COLUMN))
 
 
 def _column_look(name: str, cells: pd.Series) -> tuple[int, str]:

@@ -34,10 +34,11 @@ class Cost:
 
 def measure_cost(predictor: Predictor, breast: Breast) -> Cost:
     # torch has no count of its own for these two CPU kernels.
-    counts = {
-        torch.ops.aten._scaled_dot_product_flash_attention_for_cpu: _attention_flops,
-        torch.ops.mkldnn._linear_pointwise: _linear_flops,
+    counts: dict[Any, Any] = {
+        torch.ops.aten._scaled_dot_product_flash_attention_for_cpu: _attention_flops
     }
+    if torch.backends.mkldnn.is_available():
+        counts[torch.ops.mkldnn._linear_pointwise] = _linear_flops
     with FlopCounterMode(display=False, custom_mapping=counts) as counter:
         predictor.predict([breast])
     seconds = []

@@ -18,18 +18,20 @@ _PACKED_LAYERS = 128
 
 @lru_cache(_PACKED_LAYERS)
 def _packed(weight: Tensor, version: int) -> Tensor:
-    """A copy in the order that the kernel reads. `version` changes whenever the weight does."""
+    """A copy in the order that the kernel reads. Loading other weights changes `version`."""
     return torch.ops.mkldnn._reorder_linear_weight(weight.contiguous())
 
 
-class _Linear(nn.Linear):
-    def takes(self, input: Tensor) -> bool:
-        needs_gradient = input.requires_grad or self.weight.requires_grad
-        is_fp32 = input.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
-        return input.is_cpu and is_fp32 and not needs_gradient
+def _is_plain_inference(layer: nn.Module, input: Tensor) -> bool:
+    is_fp32 = input.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+    if not (input.is_cpu and is_fp32) or input.requires_grad:
+        return False
+    return not any(each.requires_grad or each.is_inference() for each in layer.parameters())
 
+
+class _Linear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
-        return self.fused(input) if self.takes(input) else super().forward(input)
+        return self.fused(input) if _is_plain_inference(self, input) else super().forward(input)
 
     def fused(self, input: Tensor, activation: str = "none") -> Tensor:
         weight = _packed(self.weight, self.weight._version)
@@ -40,7 +42,7 @@ class _Mlp(Mlp):
     fc1: _Linear
 
     def forward(self, x: Tensor) -> Tensor:
-        if self.training or not self.fc1.takes(x):
+        if self.training or not _is_plain_inference(self, x):
             return super().forward(x)
         return self.fc2(self.norm(self.fc1.fused(x, "gelu")))
 
@@ -52,7 +54,7 @@ class _ConvNeXtBlock(ConvNeXtBlock):
     gamma: nn.Parameter
 
     def forward(self, x: Tensor) -> Tensor:
-        if self.training or not self.mlp.fc1.takes(x):
+        if self.training or not _is_plain_inference(self, x):
             return super().forward(x)
         maps = self.conv_dw(x).movedim(1, -1).contiguous()
         pixels, shortcuts = maps.flatten(0, -2), self.shortcut(x).movedim(1, -1).flatten(0, -2)
@@ -63,7 +65,10 @@ class _ConvNeXtBlock(ConvNeXtBlock):
 
 
 def use_onednn(network: nn.Module) -> None:
-    """In place. Layers fall back on torch's own for training, on a GPU and at other precisions."""
+    """In place, and again after any training.
+
+    Layers fall back on torch's own for gradients, on a GPU and at other precisions.
+    """
     if not torch.backends.mkldnn.is_available():
         return
     _packed.cache_clear()  # Or an earlier network's weights would stay in memory.

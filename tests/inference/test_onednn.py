@@ -39,3 +39,11 @@ def test_features_and_gradients_equal_timms(name, monkeypatch):
     images.requires_grad_()
     ours, theirs = (torch.autograd.grad(each(images)[0, 0], images) for each in (fast, plain))
     torch.testing.assert_close(ours, theirs)
+
+
+def test_any_one_weight_can_be_unfrozen():
+    network = frozen(create_network("convnext_tiny", NETWORKS["convnext_tiny"], pretrained=False))
+    for weights in network.stages[0].parameters():
+        weights.requires_grad_()
+        network(weights.new_ones(1, 3, 32, 32))[0, 0].backward()
+        assert weights.requires_grad_(False).grad is not None
