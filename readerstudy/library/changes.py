@@ -9,7 +9,7 @@ from django.db.models import Model
 from evaluation import birads
 from readerstudy.jobs.running import Work
 from readerstudy.library.labels import Label, name_rows
-from readerstudy.library.models import Breast, Dataset, Exam, Lesion, TruthSource
+from readerstudy.library.models import Breast, Dataset, Exam, Image, Lesion, TruthSource
 
 # Readers' answers wait for the same database, so no transaction may be long.
 _ROWS_A_TRANSACTION = 500
@@ -62,7 +62,7 @@ class Changes:
     def truths_set(self) -> int:
         return sum("malignant" in fields for fields in self._changed.values())
 
-    def set(self, row: Breast | Exam | Lesion, **fields: Any) -> None:
+    def set(self, row: Breast | Exam | Image | Lesion, **fields: Any) -> None:
         for field, value in fields.items():
             if getattr(row, field) != value:
                 setattr(row, field, value)

@@ -42,6 +42,7 @@ class Report:
     held: int = 0
     tagged: int = 0
     lesions: int = 0
+    truths_set: int = 0
     rejected: list[dict[str, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -75,11 +76,10 @@ def import_images(
     report = Report()
     unread = [file for file in files if file.path not in sheet.used_files]
     found = _import_files(dataset, unread, sheet, report, Stage(work, 0, _SHARE_OF_IMAGES))
-    truths_set = 0
     if sheet.labels or biopsies:
         changes = plan_changes(dataset, sheet, biopsies, found)
         changes.save(Stage(work, _SHARE_OF_IMAGES, 1))
-        report.lesions, truths_set = len(changes.new_lesions), changes.truths_set
+        report.lesions, report.truths_set = len(changes.new_lesions), changes.truths_set
         report.notes = sheet.notes + changes.notes
     report.notes += describe_overlaps(dataset, actor)
     lesions = Lesion.objects.filter(image__in=dataset.images.current(), malignant=True)
@@ -87,7 +87,7 @@ def import_images(
         report.notes.append(f"Malignant lesions in breasts that are not malignant: {contradicted}.")
     with work.writing():
         counts = {"added": report.added, "rejected": len(report.rejected)}
-        record(actor, "imported images", dataset, **counts, truths_set=truths_set)
+        record(actor, "imported images", dataset, **counts, truths_set=report.truths_set)
         if biopsies:
             record(actor, "applied a pathology sheet", dataset, **biopsies.rule)
     return report

@@ -32,6 +32,8 @@ def apply_labels(
             images = find(label)
             for breast_id, own in _spread(changes, label, images):
                 by_breast[breast_id].append(own)
+            for image in (each for each in images if each.spacing_mm is None):
+                changes.set(image, spacing_mm=label.spacing_of(*file_size(image)))
             if label.outlines:
                 drawing.add(label, only(images, "image"))
             matched.add(label.place)
@@ -150,8 +152,9 @@ def _set_exams(changes: Changes, by_breast: _Rows) -> None:
 def _note_birads(changes: Changes, by_breast: _Rows) -> None:
     judged = [
         breast
-        for breast in map(changes.breasts.__getitem__, by_breast)
-        if breast.truth_source == TruthSource.BIRADS
+        for key, rows in by_breast.items()
+        if (breast := changes.breasts[key]).truth_source == TruthSource.BIRADS
+        and any(row.birads and row.source == TruthSource.BIRADS for row in rows)
     ]
     if judged:
         cut = changes.dataset.birads_cut or birads.DEFAULT_CUT

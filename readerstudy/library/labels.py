@@ -65,6 +65,10 @@ class Label:
         sizes = self.frames or [(width, height)]
         return min(sizes, key=lambda size: abs(size[0] / size[1] - width / height))
 
+    def spacing_of(self, width: int, height: int) -> float | None:
+        """In millimetres, for a file of this size, which may have been scaled since."""
+        return self.spacing_mm and self.spacing_mm * self.frame(width, height)[1] / height
+
 
 @dataclass
 class LabelSheet:

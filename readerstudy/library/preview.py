@@ -15,12 +15,13 @@ from readerstudy.library.importing import plan_changes
 from readerstudy.library.labels import Label, LabelSheet
 from readerstudy.library.matching import FileMatches
 from readerstudy.library.models import Dataset, TruthSource, Upload
-from readerstudy.library.sheets import layout_of
+from readerstudy.library.sheets import layout_of, tables_among
 from readerstudy.library.sources import SourceFile
 from readerstudy.library.staging import LABELS, PATHOLOGY, Staging
 from readerstudy.library.uploads import read_staged_sheets
 
 _EXAMPLES, _SAMPLE_ROWS = 3, 8
+_PICTURES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".pgm")
 # Joining holds the whole dataset in memory, which beyond this is work for a worker.
 _MOST_IMAGES_REHEARSED = 20_000
 
@@ -50,6 +51,10 @@ class Preview:
     pathology: Mapped | None
     problem: str = ""
     files: int = 0
+    unlabelled_pictures: int = 0
+    """Files that have no header, and no sheet to say whose they are."""
+    tables: list[str] = field(default_factory=list)
+    """Among the files, when there is no label sheet."""
     uses_birads: bool = False
     has_lesions: bool = False
     truths: Mapping[str, int] = field(default_factory=dict)
@@ -67,6 +72,9 @@ def preview_upload(upload: Upload) -> Preview:
         sheet, biopsies = read_staged_sheets(staging, files)
         if not (files or sheet or biopsies):
             raise InputError("Nothing has been uploaded.")
+        if not sheet:
+            preview.tables = [file.name for file in tables_among(files)]
+            preview.unlabelled_pictures = sum(f.name.casefold().endswith(_PICTURES) for f in files)
         sheet, dataset = sheet or LabelSheet([]), Dataset.objects.get(pk=upload.dataset_id)
         preview.uses_birads = any(
             each.source == TruthSource.BIRADS and each.birads for each in sheet.labels

@@ -16,6 +16,12 @@ def is_table(file: SourceFile) -> bool:
     return file.name.casefold().endswith(_TABLE_EXTENSIONS)
 
 
+def tables_among(files: Sequence[SourceFile]) -> list[SourceFile]:
+    """Those nearest the top of the folder."""
+    lying = [file for file in files if is_table(file) or file.base_name.casefold() == "info.txt"]
+    return sorted(lying, key=lambda file: (file.name.count("/"), file.name))[:_MOST_TABLES_TRIED]
+
+
 def layout_of(file: SourceFile) -> Layout | None:
     try:
         data = file.read()
@@ -28,9 +34,7 @@ def read_sheets(
     given: Sequence[SourceFile], files: Sequence[SourceFile], choices: Choices
 ) -> LabelSheet | None:
     """With no sheet given, any public dataset's label files among `files` are read."""
-    lying = [file for file in files if is_table(file) or file.base_name.casefold() == "info.txt"]
-    lying.sort(key=lambda file: (file.name.count("/"), file.name))
-    layouts = [(file, layout_of(file)) for file in given or lying[:_MOST_TABLES_TRIED]]
+    layouts = [(file, layout_of(file)) for file in given or tables_among(files)]
     parts = [_read_own(file, choices) for file, layout in layouts if given and not layout]
     for layout in LAYOUTS:
         if own := [file for file, found in layouts if found is layout]:

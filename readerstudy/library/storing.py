@@ -68,8 +68,7 @@ def prepare(path: str, scan: Scan, labels: Sequence[Label]) -> Prepared:
 
 def _spacing_mm(scan: Scan, labels: Sequence[Label]) -> float | None:
     height, width = scan.pixels.shape
-    stated = (each.spacing_mm * each.frame(width, height)[1] for each in labels if each.spacing_mm)
-    return next((millimetres / height for millimetres in stated), None)
+    return next(filter(None, (each.spacing_of(width, height) for each in labels)), None)
 
 
 def store(dataset: Dataset, ready: Prepared, work: Work) -> Image:

@@ -1,9 +1,12 @@
 """Imports through the browser. Files and their names stay in staging, and are then erased."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import timedelta
 
 from django.core.files import File
+from django.core.files.base import ContentFile
 from django.db import transaction
 from django.utils import timezone
 
@@ -18,7 +21,7 @@ from readerstudy.library.importing import Report, import_images
 from readerstudy.library.labels import LabelSheet
 from readerstudy.library.models import Upload
 from readerstudy.library.pathology import Biopsies, read_biopsies
-from readerstudy.library.sheets import read_sheets
+from readerstudy.library.sheets import read_sheets, tables_among
 from readerstudy.library.sources import SourceFile, server_path
 from readerstudy.library.staging import LABELS, PATHOLOGY, Staging
 
@@ -67,6 +70,20 @@ def replace_sheet(upload: Upload, kind: str, content: File) -> None:
         staging.save_choices(replace(staging.choices, pathology_sheet="", pathology_columns={}))
 
 
+def use_as_labels(upload: Upload, name: str) -> None:
+    """Of a table that came among the images."""
+    if not (file := next((each for each in Staging(upload).files() if each.name == name), None)):
+        raise InputError("The upload has no such file.")
+    replace_sheet(upload, LABELS, ContentFile(file.read()))
+
+
+def reopen(upload: Upload) -> None:
+    """Back to the preview. What has been imported stays."""
+    if upload.is_running:
+        raise InputError("This import is still running.")
+    Upload.objects.filter(pk=upload.pk, job=upload.job).update(job=None)
+
+
 def choose(upload: Upload, choices: Choices) -> None:
     _unstarted(upload).save_choices(choices)
 
@@ -82,7 +99,18 @@ def read_staged_sheets(
 ) -> tuple[LabelSheet | None, Biopsies | None]:
     labels, pathology, choices = staging.sheet(LABELS), staging.sheet(PATHOLOGY), staging.choices
     sheet = read_sheets([labels] if labels else [], files, choices)
+    if labels and sheet:
+        sheet.used_files.update(_copies(labels, files))
     return sheet, read_biopsies(pathology.read(), choices) if pathology else None
+
+
+def _copies(sheet: SourceFile, files: list[SourceFile]) -> Iterator[str]:
+    """A folder often holds the sheet that was chosen for it."""
+    data = sheet.read()
+    for file in tables_among(files):
+        with suppress(InputError):
+            if file.read() == data:
+                yield file.path
 
 
 @transaction.atomic

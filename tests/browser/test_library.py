@@ -8,7 +8,7 @@ from readerstudy.library.models import Image, Upload
 from readerstudy.library.pixels import read_level
 from tests.browser.actions import follow, press, sign_in
 from tests.browser.uploading import upload
-from tests.factories import make_user
+from tests.factories import breast_pixels, make_user, picture_file
 from tests.library.samples import scan, truths, write
 
 
@@ -64,3 +64,29 @@ def test_import_review_and_correct(live_server, new_page, tmp_path):
     press(page, "Correct left breast")
     expect(page.get_by_role("row", name="Core biopsy")).to_contain_text("malignant: no")
     assert truths() == [False, False]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_forgotten_sheet_needs_no_second_upload(live_server, new_page, tmp_path):
+    sheet = "file,patient,side,view,truth\na.png,1,L,CC,malignant\n"
+    write(tmp_path, {"a.png": picture_file(breast_pixels(0)), "labels.csv": sheet})
+    user, page = make_user(is_superuser=True), new_page(live_server.url)
+    page.goto("/library/")
+    sign_in(page, user.username)
+
+    def import_and_wait():
+        press(page, "Import")
+        expect(page.locator(".job")).to_be_visible()
+        running.run(Upload.objects.get().job_id)
+        expect(page.get_by_text("Images added")).to_be_visible()
+
+    upload(page, "Set", tmp_path)
+    expect(page.get_by_text("the 1 file that is not DICOM will be set aside")).to_be_visible()
+    import_and_wait()
+    assert truths() == []
+    press(page, "Change the sheets and import again")
+    page.get_by_role("button", name="labels.csv").click()
+    expect(page.get_by_text("Malignant rows")).to_be_visible()
+    import_and_wait()
+    expect(page.get_by_role("heading", name="Set aside")).to_have_count(0)
+    assert truths() == [True]

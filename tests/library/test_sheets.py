@@ -256,3 +256,10 @@ def test_real_masks_land_on_their_masses(data, tmp_path):
         left, top, right, bottom = np.multiply(image.lesions.get().box, 512).astype(int)
         grey = render(image, 512)
         assert grey[top:bottom, left:right].mean() > np.percentile(grey[grey > 0], 75)
+
+
+def test_a_later_sheet_gives_spacing_to_images_that_have_none():
+    import_files(PICTURES, "file,patient,side,view,pixel mm\na.png,1,L,CC,0.1\nb.png,2,L,CC,\n")
+    import_files({}, "file,pixel mm\na.png,0.2\nb.png,0.07\n")
+    spacings = Image.objects.order_by("pk").values_list("spacing_mm", flat=True)
+    assert list(spacings) == pytest.approx([0.1, 0.07])

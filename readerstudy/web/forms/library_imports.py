@@ -15,6 +15,8 @@ from readerstudy.web.forms.library import BiradsRuleForm, SiteForm
 
 _ROLE_NAMES = {
     "birads": "BI-RADS",
+    "left birads": "Left BI-RADS",
+    "right birads": "Right BI-RADS",
     "source": "Source of truth",
     "spacing": "Pixel spacing (mm)",
     "exam": "Exam or study UID",
@@ -36,8 +38,8 @@ class UploadForm(SiteForm):
     labels = forms.FileField(
         label="Label sheet",
         required=False,
-        help_text="CSV, TSV, XLSX, XLS or ODS. You check its columns on the next page. The public "
-        "datasets need none: their own label files are found among the images.",
+        help_text="CSV, TSV, XLSX, XLS or ODS. You check its columns on the next page. A public "
+        "dataset, as downloaded, needs none: its own label files are found among the images.",
     )
     pathology = forms.FileField(
         label="Pathology sheet",

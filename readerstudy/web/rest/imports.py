@@ -41,6 +41,11 @@ class NewImportSerializer(serializers.Serializer):
     server_folder = serializers.CharField(max_length=1000, allow_blank=True, default="")
 
 
+class SheetsSerializer(serializers.Serializer):
+    labels = serializers.FileField(required=False)
+    pathology = serializers.FileField(required=False)
+
+
 class FileSerializer(serializers.Serializer):
     name = serializers.CharField(max_length=1000, help_text="Its path within the import.")
     file = serializers.FileField(
@@ -99,6 +104,20 @@ class Imports(Resource):
         upload, given = self.get_object(), self.given(FileSerializer)
         uploads.add_file(upload, given["name"], given["file"])
         return Response({}, 201)
+
+    @operation("post", {"multipart/form-data": SheetsSerializer})
+    def sheets(self, request: Request, **_: Any) -> Response:
+        """Replace the label or pathology sheet."""
+        upload = self.get_object()
+        for kind, content in self.given(SheetsSerializer).items():
+            uploads.replace_sheet(upload, kind, content)
+        return self.described(upload.pk)
+
+    @operation("post")
+    def reopen(self, request: Request, **_: Any) -> Response:
+        """Go back to the preview, to import the same files again with other sheets."""
+        uploads.reopen(upload := self.get_object())
+        return self.described(upload.pk)
 
     @operation("post", ChoicesSerializer, DOCUMENT)
     def preview(self, request: Request, **_: Any) -> Response:

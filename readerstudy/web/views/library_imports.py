@@ -35,6 +35,10 @@ def new_upload(request: HttpRequest) -> HttpResponse:
 
 def upload(request: HttpRequest, upload_id: UUID) -> HttpResponse:
     upload = own_upload(request, upload_id)
+    if "again" in request.POST:
+        with refusals_shown(request):
+            uploads.reopen(upload)
+        return redirect("upload", upload.pk)
     return _report(request, upload) if upload.job else _preview(request, upload)
 
 
@@ -43,6 +47,8 @@ def replace_sheets(request: HttpRequest, upload_id: UUID) -> HttpResponse:
     upload, form = own_upload(request, upload_id), SheetForm(request.POST, request.FILES)
     form.is_valid()
     with refusals_shown(request):
+        if "table" in request.POST:
+            uploads.use_as_labels(upload, request.POST["table"])
         for kind, content in form.cleaned_data.items():
             if content:
                 uploads.replace_sheet(upload, kind, content)

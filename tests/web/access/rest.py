@@ -20,7 +20,7 @@ ALLOWED = {
         "models", "detail cancel resume predict predictions report export erase trial"
     ): WITH_THE_DATASET,
     "rest-benchmarks-detail": WITH_THE_DATASET,
-    routes("imports", "detail files preview start report"): {"coordinator"},
+    routes("imports", "detail files sheets reopen preview start report"): {"coordinator"},
     routes(
         "surveys",
         "detail respondents responses remove-imported close analysis results export audit",

@@ -109,7 +109,8 @@ def _choices(options: dict[str, Any]) -> Choices:
 def _describe(dataset: Dataset, counts: dict[str, int], report: Report) -> str:
     lines = [
         f"Added {report.added} images ({report.tagged} tagged, {report.held} held for review) and "
-        f"{report.lesions} lesions; {report.already_present} images were already there.",
+        f"{report.lesions} lesions; {report.already_present} images were already there. "
+        f"Set the truth of {report.truths_set} breasts.",
         f"{dataset} now has: "
         + ", ".join(f"{name.replace('_', ' ')} {n}" for name, n in counts.items()),
         *report.notes,
