@@ -213,3 +213,13 @@ def test_normal_fills_in_only_the_breast_that_has_no_rating(enter_room):
         "birads_L": "1",
         "recall_L": "no",
     }
+
+
+def test_a_missing_answer_is_named_and_a_letter_still_changes_birads(enter_room):
+    room = enter_room(make_study(asks=["probability"]))
+    start_reading(room)
+    keys(room, "3", "b", "Enter")
+    expect(room.locator("#notice")).to_contain_text("Probability")
+    keys(room, "3", "0", "Enter")
+    expect_case(room, 2)
+    assert stored() == [{"birads": "4B", "probability": 30}]

@@ -75,18 +75,22 @@ export function takeAnswer(answer, { onChange, viewer, unaided }) {
 
   const isReadyToSend = () => {
     if (marking?.selectUnfinished()) {
-      editor(() => {})();
+      editor(() => tell("Give the mark a type and a rating, or delete it."))();
       return false;
     }
     const missing = fields.firstMissing();
-    if (missing) fields.activate(missing);
-    const doubt = missing ? "" : contradiction(answer);
+    if (missing) {
+      fields.activate(missing);
+      tell(`Not sent: ${missing.ariaLabel} needs an answer.`);
+      return false;
+    }
+    const doubt = contradiction(answer);
     if (doubt && doubt !== confirmed) {
       confirmed = doubt;
       tell(`${doubt} Change one, or press Enter again to send them as they are.`);
       return false;
     }
-    return !missing;
+    return true;
   };
 
   return new Promise((resolve) => {

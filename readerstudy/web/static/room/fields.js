@@ -96,6 +96,12 @@ export class Fields {
     }
   }
 
+  /** While its probability is asked for, since only digits are then taken. */
+  get #stillTakesLetters() {
+    const name = this.#active?.dataset.name?.replace("probability", "birads");
+    return all.find((field) => field.dataset.topic === "birads" && nameOf(field) === name);
+  }
+
   show() {
     for (const field of all) {
       const [value, isActive] = [this.#valueOf(field), field === this.#active];
@@ -103,7 +109,9 @@ export class Fields {
       field.classList.toggle("asking", this.#needsLetter(field));
       for (const button of field.querySelectorAll("button")) {
         setPressed(button, button.value === value);
-        button.dataset.key = isActive ? button.dataset.choiceKey : "";
+        const key = button.dataset.choiceKey ?? "";
+        const isLive = isActive || (field === this.#stillTakesLetters && /\D/.test(key));
+        button.dataset.key = isLive ? key : "";
       }
       const input = field.querySelector("input");
       if (input && input !== document.activeElement) input.value = value ?? "";
