@@ -9,6 +9,7 @@ from scipy.special import stdtr, stdtrit
 # Rounding leaves standard errors near 1e-17 where the exact value is zero.
 _NEGLIGIBLE_SE = 1e-12
 
+NO_VARIATION = "The data show no variation to base an interval on."
 NEGATIVE_VARIANCE = "The unbiased estimate of its variance is negative. The jackknife’s never is."
 
 
@@ -39,7 +40,7 @@ def student_t(estimate: float, variance: float, df: float, alpha: float) -> Esti
     if variance < 0 and not negligible:
         return Estimate(float(estimate), reason=NEGATIVE_VARIANCE)
     if negligible:
-        return Estimate(float(estimate), reason="The data show no variation to base it on.")
+        return Estimate(float(estimate), reason=NO_VARIATION)
     half_width = se * stdtrit(df, 1 - alpha / 2)
     return Estimate(
         estimate=float(estimate),

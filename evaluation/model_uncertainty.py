@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evaluation.estimates import Estimate, student_t
+from evaluation.estimates import NO_VARIATION, Estimate, student_t
 from evaluation.metrics import Floats, Outcomes
 from evaluation.mrmc.merit import auc, ratio
 
@@ -76,7 +76,7 @@ def _interval(value: float, resampled: Floats) -> Estimate | None:
         return Estimate(value, reason="Too few patients to base an interval on.")
     low, high = np.quantile(defined, [ALPHA / 2, 1 - ALPHA / 2]).tolist()
     if math.isclose(low, high, abs_tol=1e-12):
-        return Estimate(value, reason="The data show no variation to base an interval on.")
+        return Estimate(value, reason=NO_VARIATION)
     return Estimate(value, ci_low=low, ci_high=high)
 
 

@@ -1,6 +1,7 @@
 """The figures of merit on offer, and how each is measured from reads."""
 
 from dataclasses import dataclass
+from math import inf
 from typing import Literal
 
 import numpy as np
@@ -21,14 +22,11 @@ class FigureOfMerit:
     needs: Literal["ranks", "threshold", "seconds", "marks"]
     higher_is_better: bool = True
     is_u_statistic: bool = False
+    bounds: tuple[float, float] = (0.0, 1.0)
 
     @property
     def column(self) -> str:
         return "seconds" if self.needs == "seconds" else "rating"
-
-    @property
-    def is_proportion(self) -> bool:
-        return self.needs != "seconds"
 
 
 FIGURES_OF_MERIT = {
@@ -36,8 +34,10 @@ FIGURES_OF_MERIT = {
     "accuracy": FigureOfMerit("Accuracy", "threshold", is_u_statistic=True),
     "sensitivity": FigureOfMerit("Sensitivity", "threshold", is_u_statistic=True),
     "specificity": FigureOfMerit("Specificity", "threshold", is_u_statistic=True),
-    "time": FigureOfMerit("Reading time (s)", "seconds", higher_is_better=False),
-    "log_time": FigureOfMerit("Log reading time", "seconds", higher_is_better=False),
+    "time": FigureOfMerit("Reading time (s)", "seconds", higher_is_better=False, bounds=(0.0, inf)),
+    "log_time": FigureOfMerit(
+        "Log reading time", "seconds", higher_is_better=False, bounds=(-inf, inf)
+    ),
     "recall_rate": FigureOfMerit(
         "Recall rate", "threshold", higher_is_better=False, is_u_statistic=True
     ),

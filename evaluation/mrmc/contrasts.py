@@ -90,8 +90,7 @@ class Contrasts:
         result = error.around(estimate, self.alpha)
         if result.ci_low is None or result.ci_high is None:
             return result
-        clip &= FIGURES_OF_MERIT[self.fom].is_proportion
-        low, high = (0.0, 1.0) if clip else (-math.inf, math.inf)
+        low, high = FIGURES_OF_MERIT[self.fom].bounds if clip else (-math.inf, math.inf)
         # A test of a level against zero would mean nothing.
         return replace(
             result, p=None, ci_low=max(result.ci_low, low), ci_high=min(result.ci_high, high)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtri
 
-from evaluation.estimates import Estimate, describe
+from evaluation.estimates import NO_VARIATION, Estimate, describe
 from evaluation.mrmc.merit import ratio
 from evaluation.mrmc.reads import Flags, Floats, Reads
 
@@ -107,7 +107,7 @@ def _icc(ratings: Floats, alpha: float) -> Estimate | None:
         return None
     icc = correlation(1)
     if icc > 1 - 1e-12 or not cases:
-        return Estimate(icc, reason="The data show no variation to base it on.")
+        return Estimate(icc, reason=NO_VARIATION)
     weight = k * icc / (n * (1 - icc))
     parts = np.array([weight * readers, (1 + weight * (n - 1)) * error])
     df = parts.sum() ** 2 / (parts**2 / [k - 1, (n - 1) * (k - 1)]).sum()

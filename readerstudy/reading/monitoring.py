@@ -41,7 +41,7 @@ def reader_progress(study: Study) -> list[ReaderProgress]:
     ).order_by("answered_at"):
         row = rows[reader]
         if answered_at:
-            row.rushed += _is_rushed(protocol, arm, reading_seconds(opened_at, answered_at, paused))
+            row.rushed += is_rushed(protocol, arm, reading_seconds(opened_at, answered_at, paused))
         row.interrupted += bool(interruptions)
         row.last_answer_at = answered_at
     for check in DisplayCheck.objects.filter(reader__study=study).order_by("pk"):
@@ -49,7 +49,7 @@ def reader_progress(study: Study) -> list[ReaderProgress]:
     return list(rows.values())
 
 
-def _is_rushed(protocol: Protocol, arm: str, seconds: float) -> bool:
+def is_rushed(protocol: Protocol, arm: str, seconds: float) -> bool:
     """Confirming an answer after the reveal is meant to be quick."""
     return seconds < protocol.rushed_seconds and not (protocol.is_sequential and arm == ASSISTED)
 
@@ -76,7 +76,7 @@ def reading_log(reader: Membership) -> list[LoggedRead]:
         seconds = reading_seconds(read.opened_at, read.answered_at, read.paused_seconds)
         facts = {
             "skipped": read.pk in skipped,
-            "rushed": read.pk not in skipped and _is_rushed(protocol, assignment.arm, seconds),
+            "rushed": read.pk not in skipped and is_rushed(protocol, assignment.arm, seconds),
             "reopened": read.attempt > 1 or assignment.status == Assignment.Status.REOPENED,
         }
         remarks = [name for name, applies in facts.items() if applies]

@@ -1,5 +1,6 @@
 """A study's results, computed once for the page, the API and every export."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -8,6 +9,7 @@ import pandas as pd
 
 from evaluation import metrics, mrmc
 from evaluation.errors import NotEstimableError
+from readerstudy.reading.monitoring import is_rushed
 from readerstudy.results import exploration
 from readerstudy.results.endpoints import Endpoint, analyse
 from readerstudy.results.questionnaires import SurveyResult, survey_results
@@ -145,7 +147,7 @@ def results_of(record: Record) -> Results:
         reliance=exploration.reliance(record),
         agreement=exploration.agreement(record),
         surveys=survey_results(record),
-        cautions=cautions(record.study),
+        cautions=[*cautions(record.study), *_conduct(record)],
     )
 
 
@@ -155,6 +157,16 @@ def _decide(planned: list[Endpoint], protocol: Protocol) -> dict[str, mrmc.Decis
         return mrmc.holm(p_values, protocol.alpha)
     unfavourable = [each.fom for each in planned if each.is_unfavourable]
     return mrmc.fixed_sequence(p_values, protocol.alpha, unfavourable)
+
+
+def _conduct(record: Record) -> Iterator[str]:
+    """How the reading went, where a reviewer would want to know. Those reads still count."""
+    protocol, made = record.protocol, record.reads.dropna(subset="rating")
+    timed = zip(made["arm"], made["seconds"], strict=True)
+    if rushed := sum(is_rushed(protocol, arm, seconds) for arm, seconds in timed):
+        yield f"Of {len(made):,} reads, {rushed:,} took under {protocol.rushed_seconds} s."
+    if failed := int((made["display_passed"] == 0).sum()):
+        yield f"Of {len(made):,} reads, {failed:,} followed a failed check of the display."
 
 
 def _times(record: Record) -> list[Endpoint]:

@@ -115,3 +115,14 @@ def test_every_exported_column_is_explained_and_rjafroc_gets_the_located_cancers
         for name in ("rjafroc", "rjafroc-marks")
     ]
     assert truths == [[0, 0, 1, 1], [0, 0, 1]]
+
+
+def test_rushed_reads_are_a_limitation_and_no_time_is_negative(clock):
+    study = make_study(readers=2)
+    for at, each in enumerate(schedule := list(Assignment.objects.all())):
+        reads.open_read(each)
+        clock(seconds=1 + at % 2 if each.reader == schedule[0].reader else 15)
+        reads.answer(each, {"birads": "2"}, "key")
+    results = locked(study)
+    assert f"Of {len(schedule)} reads, {len(schedule) // 2} took under 5 s." in results.cautions
+    assert [each.ci_low for each in results.endpoints["time"].analysis.means.values()] == [0, 0]

@@ -82,7 +82,7 @@ def _case_facts(record: Record) -> dict[str, Any]:
         "birads_cuts": " or ".join(cuts),
         "corrected": int(cases["truth_corrected"].sum()),
         "model": model,
-        "threshold": model and model.is_imported and model.config.get("threshold"),
+        "rules": model and model.is_imported and model.config,
         "failures": int(record.cases.query("case_excluded == 0")["ai_failed"].sum()),
         "extra_images": protocol.extra_images and protocol.in_words("extra_images").lower(),
         "ai_shown": listed(_SHOWN[each] for each in record.shown),

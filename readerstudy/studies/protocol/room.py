@@ -34,7 +34,11 @@ class Room(Section, frozen=True):
         le=3600,
     )
     rushed_seconds: int = setting(
-        "Rushed under (seconds)", 5, "The dashboard counts reads quicker than this.", ge=0, le=600
+        "Rushed under (seconds)",
+        5,
+        "Quicker reads are counted on the dashboard and in the report.",
+        ge=0,
+        le=600,
     )
     reminder_days: int = setting(
         "Remind after (days)",
