@@ -47,6 +47,8 @@ def test_english_and_persian_on_a_phone_give_the_same_scores(live_server, new_pa
         page.goto(f"/q/{ticket.token}/")
         press(page, "Send answers")
         expect(page.get_by_text("Your answers are saved")).to_be_visible()
+        page.goto(f"/q/{ticket.token}/")
+        expect(page.get_by_text("This link has been used")).to_be_visible()
     assert sorted(survey.responses.values_list("language", flat=True)) == ["en", "fa"]
     assert findings_of(survey).responses.scale_scores.to_numpy().tolist() == [[3] * 5 + [-3]] * 2
 

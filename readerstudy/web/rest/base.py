@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from django.db.models import Model
 from django_filters.rest_framework import DjangoFilterBackend
+from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import mixins, serializers, viewsets
@@ -31,14 +32,22 @@ class Pages(PageNumberPagination):
     max_page_size = 10_000
 
 
-class Resource(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet):
-    """Whatever `visible` leaves out does not exist for this person."""
+class _Schema(AutoSchema):
+    def get_summary(self) -> str:
+        """The first sentence of the operation's docstring, or else its name."""
+        action: str = self.view.action  # type: ignore[attr-defined]
+        text = getattr(self.view, action).__doc__ or action.replace("_", " ").capitalize()
+        return text.partition(". ")[0].removesuffix(".")
 
+
+class Resource(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet):
+    schema = _Schema()
     pagination_class = Pages
     filter_backends = [DjangoFilterBackend]
     lookup_value_converter = "int"
 
     def visible(self) -> Any:
+        """Whatever this leaves out does not exist for the person."""
         raise NotImplementedError
 
     def get_queryset(self) -> Any:

@@ -38,7 +38,7 @@ def _answer(request: HttpRequest, ticket: Ticket) -> HttpResponse:
     if is_sent and form.is_valid():
         try:
             respond(ticket, **form.response())
-            return redirect(request.path)
+            return redirect(f"{request.path}?sent")
         except InputError as problem:
             refusal = str(problem)
     elif request.POST:
