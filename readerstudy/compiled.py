@@ -1,6 +1,6 @@
 """Queries that are turned into SQL once, for the requests that every reader makes all the time.
 
-Building a query costs Django about three times what running it does.
+Building such a query takes Django longer than running it does.
 """
 
 from collections.abc import Callable
