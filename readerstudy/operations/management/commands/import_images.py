@@ -110,7 +110,7 @@ def _describe(dataset: Dataset, counts: dict[str, int], report: Report) -> str:
     lines = [
         f"Added {report.added} images ({report.tagged} tagged, {report.held} held for review) and "
         f"{report.lesions} lesions; {report.already_present} images were already there. "
-        f"Set the truth of {report.truths_set} breasts.",
+        f"Truths set: {report.truths_set}.",
         f"{dataset} now has: "
         + ", ".join(f"{name.replace('_', ' ')} {n}" for name, n in counts.items()),
         *report.notes,
