@@ -49,7 +49,7 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
 
 
 def _rows(table: pd.DataFrame) -> Iterator[list[Any]]:
-    """Blanks become None."""
+    """Blanks become None. After `convert_dtypes`, whole numbers have no decimal point."""
     for start in range(0, len(table), _ROWS_AT_ONCE):
         part = table.iloc[start : start + _ROWS_AT_ONCE]
         yield from part.astype(object).where(part.notna(), None).to_numpy().tolist()

@@ -99,8 +99,6 @@ def read_staged_sheets(
 ) -> tuple[LabelSheet | None, Biopsies | None]:
     labels, pathology, choices = staging.sheet(LABELS), staging.sheet(PATHOLOGY), staging.choices
     sheet = read_sheets([labels] if labels else [], files, choices)
-    if labels and sheet:
-        sheet.used_files.update(_copies(labels, files))
     return sheet, read_biopsies(pathology.read(), choices) if pathology else None
 
 
@@ -128,6 +126,8 @@ def run_import(work: Work, upload_id: str) -> None:
     try:
         files = staging.files()
         sheet, biopsies = read_staged_sheets(staging, files)
+        if sheet and (labels := staging.sheet(LABELS)):
+            sheet.used_files.update(_copies(labels, files))
         report = import_images(upload.dataset, files, sheet, work, upload.owner, biopsies)
     except InputError as problem:
         # It may quote a cell or a file's name, which the job's row must not keep.

@@ -1,7 +1,7 @@
 """The predictions that a study's assisted arm needs."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from readerstudy.ai.catalogue import count_seen, request_predictions, stored_predictions
@@ -31,6 +31,11 @@ def find_predictions(study: Study) -> list[tuple[Case, list[Image], Prediction |
     images = [own for _, own in inputs]
     made = stored_predictions(study.model, images) if study.model else [None] * len(inputs)
     return [(case, own, each) for (case, own), each in zip(inputs, made, strict=True)]
+
+
+def patients_of(studies: Iterable[Study]) -> list[int]:
+    """Whom a training must keep out, for its model to serve those studies."""
+    return list(Case.objects.filter(study__in=studies).values_list("patient", flat=True))
 
 
 def cases_seen_in_training(study: Study) -> int:

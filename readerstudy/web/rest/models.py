@@ -14,7 +14,7 @@ from readerstudy.ai.outputs.importing import import_output, read_findings, summa
 from readerstudy.ai.trying import try_breast
 from readerstudy.library.datasets import visible_datasets
 from readerstudy.library.pixels import STANDARD_VIEWS
-from readerstudy.studies.models import Case
+from readerstudy.studies.assistance import patients_of
 from readerstudy.web.access import coordinator
 from readerstudy.web.downloads import model_archive
 from readerstudy.web.rest import model_serializers as of
@@ -41,8 +41,7 @@ class Models(Resource):
     def create(self, request: Request) -> Response:
         """Start training. The model’s job shows its progress."""
         actor, given = coordinator(request), self.given(of.TrainingSerializer)
-        kept_out = Case.objects.filter(study__in=given.pop("keep_out"))
-        patients = list(kept_out.values_list("patient", flat=True))
+        patients = patients_of(given.pop("keep_out"))
         given["datasets"] = list(dict.fromkeys(given["datasets"]))
         return self.described(
             catalogue.start_training(**given, keep_out=patients, actor=actor).pk, 201

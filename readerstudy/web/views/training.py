@@ -8,7 +8,7 @@ from readerstudy.ai import folders, planning, reports
 from readerstudy.ai.catalogue import start_training, visible_models
 from readerstudy.ai.deleting import delete_model
 from readerstudy.ai.models import AiModel
-from readerstudy.studies.models import Case
+from readerstudy.studies.assistance import patients_of
 from readerstudy.web.access import coordinator, refusals_shown, submitted
 from readerstudy.web.downloads import model_archive
 from readerstudy.web.forms.predicting import AddModelForm
@@ -54,9 +54,8 @@ def train(request: HttpRequest, model_id: int | None = None) -> HttpResponse:
     form = TrainingForm(submitted(request), user, base)
     if form.is_valid():
         chosen = form.cleaned_data
-        kept_out = Case.objects.filter(study__in=chosen.pop("keep_out", []))
+        patients = patients_of(chosen.pop("keep_out", []))
         with refusals_shown(request):
-            patients = list(kept_out.values_list("patient", flat=True))
             started = start_training(**chosen, keep_out=patients, base=base, actor=user)
             return redirect("model", started.pk)
     return render(request, "models/train.html", {"form": form, "base": base})

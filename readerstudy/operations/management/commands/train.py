@@ -7,7 +7,8 @@ from readerstudy.ai.planning import parse_changes, preset_choices, resume_traini
 from readerstudy.ai.reports import describe_model, model_text
 from readerstudy.jobs.queueing import finish_here
 from readerstudy.operations.commands import ProductCommand, terminal_work
-from readerstudy.studies.models import Case, Study
+from readerstudy.studies.assistance import patients_of
+from readerstudy.studies.models import Study
 
 
 class Command(ProductCommand):
@@ -37,7 +38,7 @@ class Command(ProductCommand):
                 name,
                 find_datasets(options["dataset"]),
                 options["preset"],
-                keep_out=_patients_of(options["keep_out"]),
+                keep_out=patients_of(_studies_named(options["keep_out"])),
                 test_percent=options["test_percent"],
                 folds=options["folds"],
                 base=find_model(options["add_to"]) if options["add_to"] else None,
@@ -51,7 +52,7 @@ class Command(ProductCommand):
         self.report(describe_model(model), model_text(model))
 
 
-def _patients_of(studies: list[str]) -> list[int]:
-    if unknown := set(studies) - set(Study.objects.values_list("name", flat=True)):
+def _studies_named(names: list[str]) -> list[Study]:
+    if unknown := set(names) - set(Study.objects.values_list("name", flat=True)):
         raise InputError(f"No study is named “{min(unknown)}”.")
-    return list(Case.objects.filter(study__name__in=studies).values_list("patient", flat=True))
+    return list(Study.objects.filter(name__in=names))

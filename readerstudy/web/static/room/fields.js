@@ -103,6 +103,7 @@ export class Fields {
   }
 
   show() {
+    const takesLetters = this.#stillTakesLetters;
     for (const field of all) {
       const [value, isActive] = [this.#valueOf(field), field === this.#active];
       field.classList.toggle("active", isActive && this.#available.length > 1);
@@ -110,7 +111,7 @@ export class Fields {
       for (const button of field.querySelectorAll("button")) {
         setPressed(button, button.value === value);
         const key = button.dataset.choiceKey ?? "";
-        const isLive = isActive || (field === this.#stillTakesLetters && /\D/.test(key));
+        const isLive = isActive || (field === takesLetters && /\D/.test(key));
         button.dataset.key = isLive ? key : "";
       }
       const input = field.querySelector("input");
