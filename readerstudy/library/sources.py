@@ -123,6 +123,8 @@ class _Archive(zipfile.ZipFile):
 def _open_archive(opener: Opener) -> zipfile.ZipFile:
     try:
         return _Archive(opener())
+    except InputError:
+        raise
     except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
         raise InputError("It is not a readable ZIP archive.") from None
 

@@ -13,7 +13,10 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pandas as pd
+from django.core.files.base import ContentFile
+from django.core.files.uploadedfile import UploadedFile
 from django.db import connection
+from django.test import Client
 
 from evaluation import mrmc, ueq
 from evaluation.errors import InputError
@@ -23,10 +26,12 @@ from readerstudy.ai.folders import import_archive
 from readerstudy.ai.models import AiModel
 from readerstudy.ai.outputs.importing import read_findings
 from readerstudy.imaging.files import read_image
+from readerstudy.library import uploads
 from readerstudy.library.choices import Choices
 from readerstudy.library.labels import read_label_sheet
 from readerstudy.library.pathology import read_biopsies
 from readerstudy.library.sources import SourceFile, read_file, unpacked
+from readerstudy.library.staging import Staging
 from readerstudy.reading.answers import checked_answer
 from readerstudy.studies.protocol import Protocol
 from readerstudy.studies.protocol.files import read_settings
@@ -96,6 +101,22 @@ def many_links():
 def responses(count, **layout):
     data = rows("1,2,3,4,5,6,7,8,product\n", count, "5,5,5,5,6,6,6,6,p{}\n")
     return ueq.read_responses(data, ueq.Layout("ueq-s", **layout))
+
+
+def large_upload():
+    owner = make_user("uploader", can_coordinate=True)
+    upload = uploads.begin_upload("Set", "", None, "", owner)
+    with tempfile.TemporaryFile() as file:
+        file.truncate(1_000_000_001)
+        uploads.add_file(upload, "a.zip", UploadedFile(file, "a.zip", size=1_000_000_001))
+    Staging(upload).files()[0].read()
+
+
+def on_the_analysis_page(data):
+    given = {"fom": "auc", "alpha": 0.05, "specificity": 0.8, "method": "or", "inference": "rrrc"}
+    browser = Client(SERVER_NAME="localhost")
+    browser.force_login(make_user(f"analyst{len(data)}"))
+    raise InputError(browser.post("/analyze/", given | {"file": ContentFile(data, "a.csv")}).text)
 
 
 def many_marks():
@@ -180,6 +201,12 @@ LIMITS = {
         lambda: mrmc.Plan(mrmc.Variability("auc", 100, 1e-4, 1e-3, 4e-4, 3e-4, 2e-4), 0.05).power(
             201, 100
         ),
+    ),
+    "uploaded archive": ("1,000 MB for an archive", large_upload),
+    "file on a page": ("files up to 20 MB", lambda: on_the_analysis_page(bytes(20_000_001))),
+    "reads on a page": (
+        "takes up to 2,000,000",
+        lambda: on_the_analysis_page(reads(2, 1000, 1001).to_csv(index=False).encode()),
     ),
     "benchmarked models": (
         "1 to 7",
