@@ -223,3 +223,12 @@ def test_a_missing_answer_is_named_and_a_letter_still_changes_birads(enter_room)
     keys(room, "3", "0", "Enter")
     expect_case(room, 2)
     assert stored() == [{"birads": "4B", "probability": 30}]
+
+
+def test_enter_says_what_an_unfinished_mark_lacks(enter_room):
+    room = enter_room(make_study(asks=["marks"]))
+    start_reading(room)
+    keys(room, "m")
+    click_on(room, 1, 0.2, 0.5)
+    keys(room, "Enter")
+    expect(room.locator("#notice")).to_contain_text("a type and a rating")

@@ -64,10 +64,10 @@ export function takeAnswer(answer, { onChange, viewer, unaided }) {
     "#mark-delete",
     editor(() => marking?.deleteSelected()),
   );
-  onClick(
-    "#mark-done",
-    editor(() => marking?.selectUnfinished()),
-  );
+  const finishMark = editor(() => {
+    if (marking?.selectUnfinished()) tell("Give the mark a type and a rating, or delete it.");
+  });
+  onClick("#mark-done", finishMark);
   if (viewer) viewer.onMark = (pane, point) => editor(() => marking?.click(pane, point))();
   show();
   fields.activate();
@@ -75,7 +75,7 @@ export function takeAnswer(answer, { onChange, viewer, unaided }) {
 
   const isReadyToSend = () => {
     if (marking?.selectUnfinished()) {
-      editor(() => tell("Give the mark a type and a rating, or delete it."))();
+      finishMark();
       return false;
     }
     const missing = fields.firstMissing();
