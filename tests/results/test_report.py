@@ -9,9 +9,11 @@ from readerstudy.ai.models import Prediction
 from readerstudy.library.datasets import set_birads_rule
 from readerstudy.library.models import Image, Lesion
 from readerstudy.reading import deviations, reads
+from readerstudy.reading.enrolment import record_display_check
 from readerstudy.results.bundle import as_html, build_bundle
 from readerstudy.results.report import build_report, methods, wording
 from readerstudy.studies.models import Assignment
+from readerstudy.studies.roles import readers
 from tests.factories import boss, make_dataset, make_study, member, plant_model, read
 from tests.results.test_results import locked
 
@@ -126,3 +128,14 @@ def test_rushed_reads_are_a_limitation_and_no_time_is_negative(clock):
     results = locked(study)
     assert f"Of {len(schedule)} reads, {len(schedule) // 2} took under 5 s." in results.cautions
     assert [each.ci_low for each in results.endpoints["time"].analysis.means.values()] == [0, 0]
+
+
+def test_a_failed_display_check_is_a_limitation():
+    study = make_study(checks_display=True)
+    for reader, seen in zip(readers(study), (3, 1), strict=True):
+        record_display_check(
+            reader, session=1, screen="9x9", steps_distinct=True, targets_seen=seen
+        )
+        for each in reader.assignments.filter(session=1):
+            read(each)
+    assert "Of 8 reads, 4 followed a failed check of the display." in locked(study).cautions

@@ -108,6 +108,9 @@ def test_a_whole_study_through_the_api():
     )
     assert results == json.loads(archive.read("results.json"))
     assert (results["counts"]["reads"], results["counts"]["excluded"]) == (32, 16)
+    report = archive.read("report.html").decode()
+    assert "a breast’s score was the mean of the views’ highest scores" in report
+    assert "no output counted as having no findings" in report
     exported = pd.read_csv(archive.open("reads.csv")).query("arm == 'assisted'")
     rows = api("get", f"{study}/reads", arm="assisted", page=2, page_size=10)["results"]
     assert [row["rating"] for row in rows] == list(exported["rating"][10:])
@@ -200,6 +203,24 @@ def test_an_exam_is_found_by_its_record_number_ruled_on_and_blanked():
     blanked = api("post", f"{image}/blank", box=[0, 0, 1, 0.5], reason="A name")
     pixels[:48] = 0
     assert (read_level(Image.objects.get(pk=blanked["id"]), 0) == pixels).all()
+
+
+def test_a_finished_import_is_reopened_for_another_sheet():
+    api = Script(make_user(can_coordinate=True))
+    upload = f"imports/{api('post', 'imports', form='multipart', dataset='Set')['id']}"
+    file = ContentFile(picture_file(breast_pixels(1)), "x")
+    api("post", f"{upload}/files", form="multipart", name="a.png", file=file)
+    job = api("post", f"{upload}/start")["job"]["id"]
+    assert "still running" in api("post", f"{upload}/reopen", 400)["detail"]
+    running.run(job)
+    assert api("get", f"{upload}/report")["added"] == 0
+
+    api("post", f"{upload}/reopen")
+    sheet = ContentFile("file,patient,side,view,truth\na.png,7,L,CC,1\n", "s.csv")
+    api("post", f"{upload}/sheets", form="multipart", labels=sheet)
+    running.run(api("post", f"{upload}/start")["job"]["id"])
+    report = api("get", f"{upload}/report")
+    assert (report["added"], report["truths_set"]) == (1, 1)
 
 
 def test_a_protocol_file_starts_a_study_whose_datasets_can_be_renamed():
